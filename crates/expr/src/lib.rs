@@ -8,6 +8,7 @@ mod aggregate;
 mod build;
 mod call;
 mod cast;
+mod clock;
 mod coerce;
 mod compare;
 mod display;
@@ -20,10 +21,16 @@ mod ordering;
 mod program;
 mod set;
 mod unit;
+mod window;
+mod zone;
 
-pub use aggregate::{Accumulator, AggregateCall, AggregateFunction, Fraction, Grouping, is_aggregate};
+pub use aggregate::{Accumulator, AggregateCall, AggregateFunction, Fraction, Grouping, OrderKey, is_aggregate};
+pub use clock::Clock;
 pub use coerce::{common_type, wider_type};
 pub use expr::{ColumnId, Comparison, Expr, Kind};
 pub use functions::{Function, function_names};
 pub use lambda::{BindBody, HigherOrder, Lambda};
 pub use program::{Evaluator, Program};
+pub use window::{
+    Exclude, Frame, FrameBound, FrameUnit, WindowCall, WindowFunction, is_window_function, window_function_names,
+};
