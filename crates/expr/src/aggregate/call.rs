@@ -139,10 +139,50 @@ pub struct AggregateCall {
     pub args: Vec<Expr>,
     pub distinct: bool,
     pub filter: Option<Expr>,
+    /// The order in which it sees its rows. Empty where that cannot matter.
+    pub order: Vec<OrderKey>,
+    /// Ascends with input order, and settles what `order` does not.
+    pub position: Option<Expr>,
     pub ty: DataType,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct OrderKey {
+    pub expr: Expr,
+    pub descending: bool,
+    pub nulls_first: bool,
+}
+
 impl AggregateCall {
+    /// A call with no `DISTINCT`, filter or order, of arguments that are known to suit.
+    pub fn plain(function: AggregateFunction, args: Vec<Expr>, ty: DataType) -> Self {
+        Self { function, args, distinct: false, filter: None, order: Vec::new(), position: None, ty }
+    }
+
+    /// `ORDER BY` among the arguments, or `WITHIN GROUP`.
+    pub fn ordered_by(self, _keys: Vec<OrderKey>) -> Result<Self> {
+        Ok(self)
+    }
+
+    /// Whether its result depends on input order, which it has not been [given](Self::with_position).
+    pub fn needs_position(&self) -> bool {
+        false
+    }
+
+    pub fn with_position(self, position: Expr) -> Self {
+        Self { position: Some(position), ..self }
+    }
+
+    /// All that it reads of a row.
+    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
+        self.args.iter().chain(&self.filter).chain(self.order.iter().map(|key| &key.expr)).chain(&self.position)
+    }
+
+    pub fn exprs_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let order = self.order.iter_mut().map(|key| &mut key.expr);
+        self.args.iter_mut().chain(&mut self.filter).chain(order).chain(&mut self.position)
+    }
+
     /// `count` without arguments counts rows.
     pub fn bind(name: &str, args: Vec<Expr>, distinct: bool, filter: Option<Expr>) -> Result<Self> {
         let Some(&(name, function)) = NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
@@ -176,7 +216,7 @@ impl AggregateCall {
             _ => None,
         };
         let (function, args, ty) = resolved.ok_or_else(|| no_overload(name, &args))?;
-        Ok(Self { function, args, distinct, filter, ty })
+        Ok(Self { distinct, filter, ..Self::plain(function, args, ty) })
     }
 
     pub fn display(&self, name: &dyn Fn(ColumnId) -> String) -> String {

@@ -54,7 +54,7 @@ impl AggregateCall {
             Collect => MergeCollected,
             same => same,
         };
-        Self { function, args: vec![partial], distinct: false, filter: None, ty: self.ty.clone() }
+        Self::plain(function, vec![partial], self.ty.clone())
     }
 }
 

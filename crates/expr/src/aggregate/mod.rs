@@ -14,7 +14,7 @@ mod sum;
 use dunnart_vector::{Error, Result, Vector};
 
 pub(crate) use call::aggregate_names;
-pub use call::{AggregateCall, AggregateFunction, Fraction, is_aggregate};
+pub use call::{AggregateCall, AggregateFunction, Fraction, OrderKey, is_aggregate};
 pub use grouping::Grouping;
 pub(crate) use sketch::read_sketch;
 

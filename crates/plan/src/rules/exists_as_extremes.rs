@@ -41,7 +41,7 @@ pub fn apply(plan: &mut Plan, ids: &mut ColumnIds) {
 
     let extreme = |&(function, name)| {
         let (args, ty) = (vec![value.clone()], value.ty.clone());
-        (ids.column(name, ty.clone()), AggregateCall { function, args, distinct: false, filter: None, ty })
+        (ids.column(name, ty.clone()), AggregateCall::plain(function, args, ty))
     };
     let aggregates: Vec<_> = functions.iter().map(extreme).collect();
     let tests = aggregates.iter().map(|(extreme, _)| compare(comparison, extreme.expr(), bound.clone()));

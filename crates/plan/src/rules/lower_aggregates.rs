@@ -67,5 +67,5 @@ pub fn plainest(mut call: AggregateCall, input: &Plan) -> AggregateCall {
 /// Gives one of the values of `expr`, for a group in which they are all equal.
 pub fn any_value(expr: Expr) -> AggregateCall {
     let ty = expr.ty.clone();
-    AggregateCall { function: AggregateFunction::AnyValue, args: vec![expr], distinct: false, filter: None, ty }
+    AggregateCall::plain(AggregateFunction::AnyValue, vec![expr], ty)
 }

@@ -37,7 +37,7 @@ pub fn apply(plan: &mut Plan, ids: &mut ColumnIds) {
     let rank = if_else(test.clone(), bigint(2), only_if(test.is_null(), bigint(1)));
     let best = ids.column("best", DataType::Int64);
     let (function, ty) = (AggregateFunction::Max, best.ty.clone());
-    let call = AggregateCall { function, args: vec![rank], distinct: false, filter: None, ty };
+    let call = AggregateCall::plain(function, vec![rank], ty);
     let is_found = only_if(compare(Comparison::Eq, best.expr(), bigint(2)), Expr::boolean(true));
     let verdict = if_else(best.expr().is_null(), Expr::boolean(false), is_found);
     let input = Box::new(join.right.take().filter(std::mem::take(&mut join.predicate)));

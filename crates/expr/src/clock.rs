@@ -1,0 +1,60 @@
+//! The time zone and the present moment that a query is bound in.
+//!
+//! Only the constructors of expressions read them, and they write what they read into literals. So a bound expression
+//! means the same on any thread, and no constructor needs one more argument.
+
+use std::cell::Cell;
+use std::time::SystemTime;
+
+use dunnart_vector::Result;
+
+use crate::zone::TimeZone;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Clock {
+    pub(crate) zone: TimeZone,
+    /// Microseconds since 1970, UTC.
+    pub(crate) now: i64,
+}
+
+thread_local! {
+    static CURRENT: Cell<Option<Clock>> = const { Cell::new(None) };
+}
+
+impl Clock {
+    /// Stopped at the present moment. The zone is a name such as `Europe/Berlin`; the host's is never used.
+    pub fn new(zone: Option<&str>) -> Result<Self> {
+        Ok(Self::at_present(zone.map_or(Ok(TimeZone::UTC), TimeZone::named)?))
+    }
+
+    fn at_present(zone: TimeZone) -> Self {
+        Self { zone, now: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as i64) }
+    }
+
+    /// Governs the expressions that `bind` makes on this thread.
+    pub fn govern<T>(self, bind: impl FnOnce() -> T) -> T {
+        struct Restore(Option<Clock>);
+
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                CURRENT.set(self.0);
+            }
+        }
+        let _restore = Restore(CURRENT.replace(Some(self)));
+        bind()
+    }
+
+    /// The one that governs, or else one in UTC.
+    pub fn current() -> Self {
+        CURRENT.get().unwrap_or_else(|| Self::at_present(TimeZone::UTC))
+    }
+
+    /// The current instant, in microseconds since 1970.
+    pub fn now(self) -> i64 {
+        self.now
+    }
+
+    pub fn zone_name(self) -> String {
+        self.zone.to_string()
+    }
+}
