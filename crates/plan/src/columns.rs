@@ -4,7 +4,7 @@ use dunnart_expr::{ColumnId, Expr};
 use foldhash::HashMap;
 
 use crate::exprs::{ColumnSet, Substitution, substitute};
-use crate::{Column, ColumnIds, JoinKind, Plan};
+use crate::{Column, ColumnIds, GroupingSets, JoinKind, Plan};
 
 impl Plan {
     pub(crate) fn column_set(&self) -> ColumnSet {
@@ -30,9 +30,8 @@ impl Plan {
         self.exprs_mut().into_iter().for_each(|expr| substitute(expr, substitution));
         let rename = |id: &mut ColumnId| *id = substitution.get(id).and_then(Expr::as_column).unwrap_or(*id);
         match self {
-            Plan::Union { inputs, .. } => inputs.iter_mut().flat_map(|(_, sources)| sources).for_each(rename),
             Plan::Shared { columns, .. } => columns.iter_mut().for_each(|(_, source)| rename(source)),
-            _ => {}
+            _ => self.sources_mut().into_iter().flatten().for_each(rename),
         }
     }
 
@@ -53,13 +52,23 @@ impl Plan {
         renamed
     }
 
+    /// Becomes a read of the shared subplan `index`, with the same columns. Returns that subplan.
+    pub(crate) fn read_as_shared(&mut self, index: usize, ids: &mut ColumnIds) -> Plan {
+        let columns = self.columns();
+        let renamed = self.renumber(ids);
+        let columns = columns.into_iter().map(|column| (column.clone(), renamed[&column.id].id)).collect();
+        std::mem::replace(self, Plan::Shared { index, columns })
+    }
+
     fn own_columns_mut(&mut self) -> Vec<&mut Column> {
         fn named<T>(entries: &mut [(Column, T)]) -> Vec<&mut Column> {
             entries.iter_mut().map(|(column, _)| column).collect()
         }
         match self {
             Plan::Scan(scan) => named(&mut scan.columns),
-            Plan::Values { columns, .. } | Plan::Union { columns, .. } => columns.iter_mut().collect(),
+            Plan::Values { columns, .. } | Plan::Union { columns, .. } | Plan::Previous { columns, .. } => {
+                columns.iter_mut().collect()
+            }
             Plan::Project { columns, .. } => named(columns),
             Plan::Shared { columns, .. } => named(columns),
             Plan::Aggregate { keys, aggregates, .. } => named(keys).into_iter().chain(named(aggregates)).collect(),
@@ -67,10 +76,18 @@ impl Plan {
                 JoinKind::Mark(mark) | JoinKind::MarkIn(mark) => vec![mark],
                 _ => Vec::new(),
             },
-            Plan::Number { column, .. } => vec![column],
+            Plan::GroupingSets(grouping) => {
+                let GroupingSets { keys, set, aggregates, .. } = &mut **grouping;
+                named(keys).into_iter().chain([set]).chain(named(aggregates)).collect()
+            }
+            Plan::Window(window) => named(&mut window.calls),
+            Plan::Position { column, .. } => vec![column],
+            Plan::Recursive(recursive) => recursive.columns.iter_mut().collect(),
             Plan::Explode(explode) => explode.position.iter_mut().chain([&mut explode.element]).collect(),
             Plan::Host(host) => host.columns.iter_mut().collect(),
-            Plan::Filter { .. } | Plan::AsOf(_) | Plan::Sort { .. } | Plan::Limit { .. } => Vec::new(),
+            Plan::Filter { .. } | Plan::AsOf(_) | Plan::Sort { .. } | Plan::Limit { .. } | Plan::Ascending { .. } => {
+                Vec::new()
+            }
         }
     }
 

@@ -50,12 +50,19 @@ fn column_never_null(id: ColumnId, plan: &Plan) -> bool {
         Plan::Aggregate { input, keys, aggregates } => {
             defined(keys, input) || aggregates.iter().any(|(column, call)| column.id == id && is_count(call))
         }
-        Plan::Sort { input, .. } | Plan::Limit { input, .. } | Plan::Number { input, .. } => {
-            column_never_null(id, input)
-        }
+        Plan::Sort { input, .. }
+        | Plan::Limit { input, .. }
+        | Plan::Position { input, .. }
+        | Plan::Ascending { input, .. } => column_never_null(id, input),
+        Plan::Window(window) => column_never_null(id, &window.input),
         Plan::AsOf(join) => column_never_null(id, &join.left),
         Plan::Explode(explode) => column_never_null(id, &explode.input),
-        Plan::Host(_) | Plan::Union { .. } | Plan::Shared { .. } => false,
+        Plan::Host(_)
+        | Plan::Union { .. }
+        | Plan::Shared { .. }
+        | Plan::GroupingSets(_)
+        | Plan::Recursive(_)
+        | Plan::Previous { .. } => false,
     }
 }
 
@@ -133,7 +140,13 @@ impl Dependencies {
                 self.add_constants(predicate);
                 self.gather(input)
             }
-            Plan::Sort { input, .. } | Plan::Limit { input, .. } | Plan::Number { input, .. } => self.gather(input),
+            Plan::Sort { input, .. } | Plan::Limit { input, .. } | Plan::Ascending { input, .. } => self.gather(input),
+            Plan::Window(window) => self.gather(&window.input),
+            Plan::Position { input, column } => {
+                let rows = self.gather(input);
+                self.rules.extend([(rows.clone(), vec![column.id]), (vec![column.id], rows.clone())]);
+                rows
+            }
             Plan::Project { input, columns } => {
                 let rows = self.gather(input);
                 for (column, expr) in columns {

@@ -18,6 +18,7 @@ mod validate;
 pub use explain::{ExplainMode, explain, explain_as};
 pub use optimizer::{Options, optimize};
 pub use plan::{
-    AsOf, Column, ColumnIds, Explode, Host, HostMode, Join, JoinKey, JoinKind, Plan, Query, Scan, Side, SortKey,
+    AsOf, Column, ColumnIds, Explode, GroupingSets, Host, HostMode, Join, JoinKey, JoinKind, Plan, Query, Recursive,
+    Scan, Side, SortKey, Window,
 };
 pub use rules::join_order::estimated_rows;

@@ -36,6 +36,7 @@ enum Rule {
 const RULES: &[(&str, When, Rule)] = &[
     ("simplify", When::Rewriting, Rule::Node(simplify::apply)),
     ("lower_aggregates", When::Always, Rule::Node(lower_aggregates::apply)),
+    ("grouping_sets", When::Always, Rule::Query(grouping_sets::apply)),
     ("distinct_aggregates", When::Always, Rule::Node(distinct_aggregates::apply)),
     ("prune_columns", When::RewritingJoins, Rule::Query(prune_columns::apply)),
     // Filters go down before unnesting too, so that a subquery's domain holds only values that are asked about.
@@ -59,6 +60,8 @@ const RULES: &[(&str, When, Rule)] = &[
     ("top_k", When::Rewriting, Rule::Node(top_k::apply)),
     ("prune_columns", When::Rewriting, Rule::Query(prune_columns::apply)),
     ("merge_projections", When::Rewriting, Rule::Query(merge_projections::apply)),
+    ("merge_windows", When::Rewriting, Rule::Node(merge_windows::apply)),
+    ("window_top", When::Rewriting, Rule::Node(window_top::apply)),
     ("prune_members", When::Rewriting, Rule::Query(prune_members::apply)),
     ("join_keys", When::Always, Rule::Node(join_keys::apply)),
 ];

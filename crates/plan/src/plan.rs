@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dunnart_expr::{AggregateCall, ColumnId, Comparison, Expr};
+use dunnart_expr::{AggregateCall, ColumnId, Comparison, Expr, WindowCall};
 use dunnart_vector::{DataType, HostFunction, Table};
 
 /// A column that a node makes. The name is only for people to read.
@@ -82,13 +82,24 @@ pub enum Plan {
         skip: u64,
         fetch: Option<u64>,
     },
-    /// Adds `column`, a BIGINT that counts from one the rows with equal `partition` values, in a stable sort by
-    /// `order`: `row_number()`. Holds all rows, and gives them in any order.
-    Number {
+    Window(Box<Window>),
+    /// Adds `column`, a BIGINT that ascends with the order of the rows, though not by ones. Holds nothing.
+    Position {
         input: Box<Plan>,
-        partition: Vec<Expr>,
-        order: Vec<SortKey>,
         column: Column,
+    },
+    /// Passes the rows on, and fails if `key` is ever null or less than in the row before. Holds nothing.
+    Ascending {
+        input: Box<Plan>,
+        key: Expr,
+    },
+    /// The optimizer turns it into plain aggregations.
+    GroupingSets(Box<GroupingSets>),
+    Recursive(Box<Recursive>),
+    /// The rows that the enclosing [`Recursive`] with this `id` made in its last round. The columns line up.
+    Previous {
+        id: u32,
+        columns: Vec<Column>,
     },
     /// All rows of each input in turn. Each input lists which of its columns feed `columns`.
     Union {
@@ -192,6 +203,47 @@ pub struct Explode {
     pub outer: bool,
     /// A filter on the rows that it would give. It runs before they are made.
     pub predicate: Vec<Expr>,
+}
+
+/// Gives each row, in order, with values computed from the rows of equal `partition`. Holds all rows.
+#[derive(Clone, Debug)]
+pub struct Window {
+    pub input: Plan,
+    pub partition: Vec<Expr>,
+    /// Ties go by the order of the input.
+    pub order: Vec<SortKey>,
+    pub calls: Vec<(Column, WindowCall)>,
+    /// If set, every call is a ranking, and a row may be left out where the first of them exceeds this.
+    pub top: Option<u64>,
+}
+
+/// The rows of one aggregation for each of `sets`. A key that is not in the set is null.
+#[derive(Clone, Debug)]
+pub struct GroupingSets {
+    pub input: Plan,
+    /// The columns are new: none keeps the id of an input's.
+    pub keys: Vec<(Column, Expr)>,
+    /// Positions in `keys`.
+    pub sets: Vec<Vec<usize>>,
+    /// A BIGINT: the position in `sets` of the one that the row is of.
+    pub set: Column,
+    pub aggregates: Vec<(Column, AggregateCall)>,
+}
+
+/// Gives the rows of `seed`, then those of `step`, which reads the last round's, until a round gives none.
+///
+/// Each input lists which of its columns feed `columns`. Neither has outer references, and no shared subplan reads the
+/// last round. Holds all rows.
+#[derive(Clone, Debug)]
+pub struct Recursive {
+    pub id: u32,
+    pub columns: Vec<Column>,
+    pub seed: (Plan, Vec<ColumnId>),
+    pub step: (Plan, Vec<ColumnId>),
+    /// Whether a row that has come before is dropped.
+    pub distinct: bool,
+    /// It may stop once it has given this many rows.
+    pub enough: Option<u64>,
 }
 
 /// Hands rows to the user's own code. Keeps their order, and holds nothing.

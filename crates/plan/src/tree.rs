@@ -1,9 +1,9 @@
 //! Building, walking and rewriting plans.
 
-use dunnart_expr::{ColumnId, Comparison, Expr, Kind};
+use dunnart_expr::{AggregateCall, ColumnId, Comparison, Expr, Kind, WindowCall};
 use dunnart_vector::DataType;
 
-use crate::{Column, Explode, HostMode, Join, JoinKey, JoinKind, Plan, Query, Side};
+use crate::{Column, Explode, HostMode, Join, JoinKey, JoinKind, Plan, Query, Side, SortKey, Window};
 
 impl Plan {
     /// One row of no columns.
@@ -22,6 +22,11 @@ impl Plan {
 
     pub fn project(self, columns: Vec<(Column, Expr)>) -> Plan {
         Plan::Project { input: Box::new(self), columns }
+    }
+
+    /// Adds `column`, which counts from one the rows with equal `partition` values.
+    pub fn number(self, column: Column, partition: Vec<Expr>, order: Vec<SortKey>) -> Plan {
+        Window { input: self, partition, order, calls: vec![(column, WindowCall::row_number())], top: None }.into()
     }
 
     /// Keeps every column and adds these.
@@ -45,7 +50,9 @@ impl Plan {
             Plan::Filter { input, .. }
             | Plan::Sort { input, .. }
             | Plan::Limit { input, .. }
-            | Plan::Number { input, .. } => input.each_column(visit),
+            | Plan::Position { input, .. }
+            | Plan::Ascending { input, .. } => input.each_column(visit),
+            Plan::Window(window) => window.input.each_column(visit),
             Plan::Join(join) => {
                 join.left.each_column(visit);
                 if join.kind.gives_right() {
@@ -64,7 +71,9 @@ impl Plan {
     pub(crate) fn each_own_column<'a>(&'a self, visit: &mut dyn FnMut(&'a Column)) {
         match self {
             Plan::Scan(scan) => scan.columns.iter().for_each(|(column, _)| visit(column)),
-            Plan::Values { columns, .. } | Plan::Union { columns, .. } => columns.iter().for_each(visit),
+            Plan::Values { columns, .. } | Plan::Union { columns, .. } | Plan::Previous { columns, .. } => {
+                columns.iter().for_each(visit)
+            }
             Plan::Project { columns, .. } => columns.iter().for_each(|(column, _)| visit(column)),
             Plan::Shared { columns, .. } => columns.iter().for_each(|(column, _)| visit(column)),
             Plan::Aggregate { keys, aggregates, .. } => {
@@ -72,22 +81,33 @@ impl Plan {
                 aggregates.iter().for_each(|(column, _)| visit(column));
             }
             Plan::Join(join) => join.kind.mark().into_iter().for_each(visit),
-            Plan::Number { column, .. } => visit(column),
+            Plan::GroupingSets(grouping) => {
+                grouping.keys.iter().for_each(|(column, _)| visit(column));
+                visit(&grouping.set);
+                grouping.aggregates.iter().for_each(|(column, _)| visit(column));
+            }
+            Plan::Window(window) => window.calls.iter().for_each(|(column, _)| visit(column)),
+            Plan::Position { column, .. } => visit(column),
+            Plan::Recursive(recursive) => recursive.columns.iter().for_each(visit),
             Plan::Explode(explode) => explode.made().for_each(visit),
             Plan::Host(host) => host.columns.iter().for_each(visit),
-            Plan::Filter { .. } | Plan::AsOf(_) | Plan::Sort { .. } | Plan::Limit { .. } => {}
+            Plan::Filter { .. } | Plan::AsOf(_) | Plan::Sort { .. } | Plan::Limit { .. } | Plan::Ascending { .. } => {}
         }
     }
 
     pub fn inputs(&self) -> Vec<&Plan> {
         match self {
-            Plan::Scan(_) | Plan::Values { .. } | Plan::Shared { .. } => Vec::new(),
+            Plan::Scan(_) | Plan::Values { .. } | Plan::Shared { .. } | Plan::Previous { .. } => Vec::new(),
             Plan::Filter { input, .. }
             | Plan::Project { input, .. }
             | Plan::Aggregate { input, .. }
             | Plan::Sort { input, .. }
             | Plan::Limit { input, .. }
-            | Plan::Number { input, .. } => vec![input],
+            | Plan::Position { input, .. }
+            | Plan::Ascending { input, .. } => vec![input],
+            Plan::Window(window) => vec![&window.input],
+            Plan::GroupingSets(grouping) => vec![&grouping.input],
+            Plan::Recursive(recursive) => vec![&recursive.seed.0, &recursive.step.0],
             Plan::Join(join) => vec![&join.left, &join.right],
             Plan::AsOf(join) => vec![&join.left, &join.right],
             Plan::Explode(explode) => vec![&explode.input],
@@ -98,13 +118,17 @@ impl Plan {
 
     pub fn inputs_mut(&mut self) -> Vec<&mut Plan> {
         match self {
-            Plan::Scan(_) | Plan::Values { .. } | Plan::Shared { .. } => Vec::new(),
+            Plan::Scan(_) | Plan::Values { .. } | Plan::Shared { .. } | Plan::Previous { .. } => Vec::new(),
             Plan::Filter { input, .. }
             | Plan::Project { input, .. }
             | Plan::Aggregate { input, .. }
             | Plan::Sort { input, .. }
             | Plan::Limit { input, .. }
-            | Plan::Number { input, .. } => vec![input],
+            | Plan::Position { input, .. }
+            | Plan::Ascending { input, .. } => vec![input],
+            Plan::Window(window) => vec![&mut window.input],
+            Plan::GroupingSets(grouping) => vec![&mut grouping.input],
+            Plan::Recursive(recursive) => vec![&mut recursive.seed.0, &mut recursive.step.0],
             Plan::Join(join) => vec![&mut join.left, &mut join.right],
             Plan::AsOf(join) => vec![&mut join.left, &mut join.right],
             Plan::Explode(explode) => vec![&mut explode.input],
@@ -127,15 +151,20 @@ impl Plan {
             }
             Plan::Explode(explode) => [&explode.list].into_iter().chain(&explode.predicate).collect(),
             Plan::Host(host) => host.inputs.iter().flat_map(|(_, args)| args).collect(),
-            Plan::Aggregate { keys, aggregates, .. } => {
-                let args = aggregates.iter().flat_map(|(_, call)| call.args.iter().chain(&call.filter));
-                keys.iter().map(|(_, key)| key).chain(args).collect()
-            }
+            Plan::Aggregate { keys, aggregates, .. } => grouped_exprs(keys, aggregates),
+            Plan::GroupingSets(grouping) => grouped_exprs(&grouping.keys, &grouping.aggregates),
             Plan::Sort { keys, .. } => keys.iter().map(|key| &key.expr).collect(),
-            Plan::Number { partition, order, .. } => {
-                partition.iter().chain(order.iter().map(|key| &key.expr)).collect()
+            Plan::Window(window) => {
+                let keys = window.partition.iter().chain(window.order.iter().map(|key| &key.expr));
+                keys.chain(window.calls.iter().flat_map(|(_, call)| call.exprs())).collect()
             }
-            Plan::Limit { .. } | Plan::Union { .. } | Plan::Shared { .. } => Vec::new(),
+            Plan::Ascending { key, .. } => vec![key],
+            Plan::Limit { .. }
+            | Plan::Union { .. }
+            | Plan::Shared { .. }
+            | Plan::Position { .. }
+            | Plan::Recursive(_)
+            | Plan::Previous { .. } => Vec::new(),
         }
     }
 
@@ -157,15 +186,20 @@ impl Plan {
             }
             Plan::Explode(explode) => [&mut explode.list].into_iter().chain(&mut explode.predicate).collect(),
             Plan::Host(host) => host.inputs.iter_mut().flat_map(|(_, args)| args).collect(),
-            Plan::Aggregate { keys, aggregates, .. } => {
-                let args = aggregates.iter_mut().flat_map(|(_, call)| call.args.iter_mut().chain(&mut call.filter));
-                keys.iter_mut().map(|(_, key)| key).chain(args).collect()
-            }
+            Plan::Aggregate { keys, aggregates, .. } => grouped_exprs_mut(keys, aggregates),
+            Plan::GroupingSets(grouping) => grouped_exprs_mut(&mut grouping.keys, &mut grouping.aggregates),
             Plan::Sort { keys, .. } => keys.iter_mut().map(|key| &mut key.expr).collect(),
-            Plan::Number { partition, order, .. } => {
-                partition.iter_mut().chain(order.iter_mut().map(|key| &mut key.expr)).collect()
+            Plan::Window(window) => {
+                let keys = window.partition.iter_mut().chain(window.order.iter_mut().map(|key| &mut key.expr));
+                keys.chain(window.calls.iter_mut().flat_map(|(_, call)| call.exprs_mut())).collect()
             }
-            Plan::Limit { .. } | Plan::Union { .. } | Plan::Shared { .. } => Vec::new(),
+            Plan::Ascending { key, .. } => vec![key],
+            Plan::Limit { .. }
+            | Plan::Union { .. }
+            | Plan::Shared { .. }
+            | Plan::Position { .. }
+            | Plan::Recursive(_)
+            | Plan::Previous { .. } => Vec::new(),
         }
     }
 
@@ -174,8 +208,33 @@ impl Plan {
         match self {
             Plan::AsOf(join) if join.keep_unmatched => Some(&mut join.left),
             Plan::Host(host) if host.mode == HostMode::Append => Some(&mut host.inputs[0].0),
+            Plan::Position { input, .. } => Some(input),
             _ => None,
         }
+    }
+
+    /// For a node that stacks the rows of its inputs: for each, the ids of the columns that feed its own.
+    pub(crate) fn sources_mut(&mut self) -> Vec<&mut Vec<ColumnId>> {
+        match self {
+            Plan::Union { inputs, .. } => inputs.iter_mut().map(|(_, sources)| sources).collect(),
+            Plan::Recursive(recursive) => vec![&mut recursive.seed.1, &mut recursive.step.1],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether it only reads rows and works on each alone, so that running it twice costs less than holding them.
+    pub fn is_bare(&self) -> bool {
+        use Plan::{Filter, Project, Scan, Shared, Values};
+        self.walk().all(|node| {
+            matches!(node, Scan(_) | Values { .. } | Shared { .. } | Filter { .. } | Project { .. })
+                && !node.exprs().into_iter().any(Expr::is_volatile)
+        })
+    }
+
+    /// Whether it reads the last round of a recursion that lies above it, and so gives other rows each time.
+    pub fn reads_previous(&self) -> bool {
+        let is_within = |id| self.walk().any(|node| matches!(node, Plan::Recursive(recursive) if recursive.id == id));
+        self.walk().any(|node| matches!(node, Plan::Previous { id, .. } if !is_within(*id)))
     }
 
     /// This node and all beneath it, parents first.
@@ -239,6 +298,12 @@ impl From<Join> for Plan {
     }
 }
 
+impl From<Window> for Plan {
+    fn from(window: Window) -> Plan {
+        Plan::Window(Box::new(window))
+    }
+}
+
 impl Column {
     /// The entry of a projection that passes this column through.
     pub fn passed(self) -> (Column, Expr) {
@@ -290,6 +355,17 @@ impl JoinKey {
         let kind = if self.nulls_match { Kind::Same } else { Kind::Compare(Comparison::Eq) };
         Expr::new(kind, vec![self.left, self.right], DataType::Boolean)
     }
+}
+
+fn grouped_exprs<'a>(keys: &'a [(Column, Expr)], aggregates: &'a [(Column, AggregateCall)]) -> Vec<&'a Expr> {
+    keys.iter().map(|(_, key)| key).chain(aggregates.iter().flat_map(|(_, call)| call.exprs())).collect()
+}
+
+fn grouped_exprs_mut<'a>(
+    keys: &'a mut [(Column, Expr)],
+    aggregates: &'a mut [(Column, AggregateCall)],
+) -> Vec<&'a mut Expr> {
+    keys.iter_mut().map(|(_, key)| key).chain(aggregates.iter_mut().flat_map(|(_, call)| call.exprs_mut())).collect()
 }
 
 pub(crate) fn ids_of(columns: &[Column]) -> Vec<ColumnId> {

@@ -12,6 +12,7 @@ type Scope = HashMap<ColumnId, DataType>;
 pub fn validate(query: &Query, executable: bool) -> Result<(), String> {
     let mut validator = Validator { shared: Vec::new(), executable };
     for plan in &query.shared {
+        ensure(!plan.reads_previous(), || "a shared subplan reads a round of a recursion".into())?;
         let gives = validator.plan(plan, &Scope::default())?;
         validator.shared.push(gives);
     }
@@ -96,16 +97,26 @@ impl Validator {
                 ensure(host.mode == HostMode::Stateful || inputs.len() == 1, || "a function needs one input".into())
             }
             Plan::Union { inputs: branches, columns } => {
-                branches.iter().zip(inputs).try_for_each(|((_, ids), gives)| {
-                    ensure(ids.len() == columns.len(), || "an input of a union has the wrong width".into())?;
-                    columns.iter().zip(ids).try_for_each(|(column, id)| find(gives, *id, &column.ty))
-                })
+                branches.iter().zip(inputs).try_for_each(|((_, ids), gives)| feeds(gives, ids, columns))
             }
+            Plan::Recursive(recursive) => {
+                feeds(&inputs[0], &recursive.seed.1, &recursive.columns)?;
+                feeds(&inputs[1], &recursive.step.1, &recursive.columns)
+            }
+            Plan::Window(window) => window.calls.iter().try_for_each(|(column, call)| {
+                ensure(window.top.is_none() || call.is_ranking(), || format!("{} needs every row", column.name))?;
+                holds(column, &call.ty)
+            }),
+            Plan::GroupingSets(_) => ensure(!self.executable, || "grouping sets were not lowered".into()),
             Plan::Shared { index, columns } => {
                 let gives = self.shared.get(*index).ok_or("a shared subplan is read before it runs")?;
                 columns.iter().try_for_each(|(column, source)| find(gives, *source, &column.ty))
             }
-            Plan::Sort { .. } | Plan::Limit { .. } | Plan::Number { .. } => Ok(()),
+            Plan::Sort { .. }
+            | Plan::Limit { .. }
+            | Plan::Position { .. }
+            | Plan::Ascending { .. }
+            | Plan::Previous { .. } => Ok(()),
         }
     }
 }
@@ -117,6 +128,11 @@ fn ensure(condition: bool, fault: impl FnOnce() -> String) -> Result<(), String>
 fn find(scope: &Scope, id: ColumnId, ty: &DataType) -> Result<(), String> {
     let found = scope.get(&id).ok_or_else(|| format!("column #{} is read where no input gives it", id.0))?;
     ensure(found == ty, || format!("column #{} is {found}, but is read as {ty}", id.0))
+}
+
+fn feeds(gives: &Scope, sources: &[ColumnId], columns: &[Column]) -> Result<(), String> {
+    ensure(sources.len() == columns.len(), || "an input of a union has the wrong width".into())?;
+    columns.iter().zip(sources).try_for_each(|(column, id)| find(gives, *id, &column.ty))
 }
 
 fn reads_from(expr: &Expr, scope: &Scope) -> Result<(), String> {

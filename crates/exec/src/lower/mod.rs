@@ -102,7 +102,21 @@ impl<'q> Lowering<'q> {
                     None => Pipeline::new(scope, sort(scope, input, &given, keys).await?, wanted),
                 }
             }
-            Plan::Number { input, partition, order, column } => {
+            Plan::Ascending { .. }
+            | Plan::GroupingSets(_)
+            | Plan::Recursive(_)
+            | Plan::Previous { .. }
+            | Plan::Position { .. } => {
+                return Err(dunnart_vector::Error::internal("this node cannot run"));
+            }
+            Plan::Window(window) => {
+                let dunnart_plan::Window { input, partition, order, calls, .. } = &**window;
+                let [(column, call)] = &calls[..] else {
+                    return Err(dunnart_vector::Error::internal("this node cannot run"));
+                };
+                if *call != dunnart_expr::WindowCall::row_number() {
+                    return Err(dunnart_vector::Error::internal("this node cannot run"));
+                }
                 let mut given: Vec<ColumnId> = wanted.into_iter().filter(|&id| id != column.id).collect();
                 let read = also_read(&given, partition.iter().chain(order.iter().map(|key| &key.expr)));
                 let exprs = exprs_of(input, &given);

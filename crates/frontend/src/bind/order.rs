@@ -125,7 +125,7 @@ impl<'a> Binder<'a> {
     ) -> (Plan, Column) {
         let partition = partition.map(|column| column.expr().ordering_key()).collect();
         let column = self.column("row_number", DataType::Int64);
-        (Plan::Number { input: Box::new(input), partition, order, column: column.clone() }, column)
+        (input.number(column.clone(), partition, order), column)
     }
 
     pub fn first_of_each<'c>(

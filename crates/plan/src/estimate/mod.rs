@@ -16,6 +16,12 @@ const LIST_LENGTH: f64 = 4.0;
 /// Nor how long a one-pass source is. A high guess keeps joins from holding it.
 const SOURCE_ROWS: f64 = 1e7;
 
+/// Nor how far a recursion grows beyond its seed.
+const GROWTH: f64 = 100.0;
+
+/// A join should hold its other side, which it then builds once and not in every round.
+const ROUND_ROWS: f64 = 1e12;
+
 #[derive(Clone, Debug, Default)]
 pub struct Estimate {
     pub rows: f64,
@@ -76,7 +82,14 @@ impl Estimate {
                 let rows = most.map_or(input.rows, |most| input.rows.min(most as f64));
                 input.thinned_to(rows)
             }
-            Plan::Number { column, .. } => inputs.remove(0).out_of_reach().with_unknown([column]),
+            Plan::Ascending { .. } => inputs.remove(0),
+            Plan::Position { column, .. } => inputs.remove(0).with_unknown([column]),
+            Plan::Window(window) => {
+                inputs.remove(0).out_of_reach().with_unknown(window.calls.iter().map(|call| &call.0))
+            }
+            Plan::GroupingSets(_) => Self::unknown(inputs[0].rows, &plan.columns()),
+            Plan::Recursive(recursive) => Self::unknown(inputs[0].rows * GROWTH, &recursive.columns),
+            Plan::Previous { columns, .. } => Self::unknown(ROUND_ROWS, columns),
             Plan::Shared { index, columns } => {
                 let source = &shared[*index];
                 let columns = columns.iter().filter_map(|(column, id)| Some((column.id, *source.columns.get(id)?)));

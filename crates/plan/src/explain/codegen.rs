@@ -64,17 +64,22 @@ impl Stages<'_> {
                 let right = join.keys.iter().map(|key| &key.right).chain([&join.right_time]).collect();
                 return self.probe(line, [(&join.left, left), (&join.right, right)], &[]);
             }
-            Plan::Union { .. } | Plan::Host(_) => {
+            Plan::Union { .. } | Plan::Recursive(_) | Plan::Host(_) => {
                 let go_on = |input| self.finish(input, vec!["Go on without a pause".to_owned()]).to_string();
                 let stages: Vec<String> = plan.inputs().into_iter().map(go_on).collect();
                 let from = stages.iter().map(|stage| format!("take the rows of stage {stage}"));
                 return step(line, from.chain(self.kernels(plan.exprs())).collect());
             }
-            Plan::Aggregate { input, .. }
-            | Plan::Sort { input, .. }
-            | Plan::Limit { input, .. }
-            | Plan::Number { input, .. } => {
-                let stage = self.finish(input, step(line, self.kernels(plan.exprs())));
+            Plan::Position { input, .. } | Plan::Ascending { input, .. } => {
+                (&**input, step(line, self.kernels(plan.exprs())))
+            }
+            Plan::Previous { .. } => return vec![line],
+            Plan::Aggregate { .. }
+            | Plan::GroupingSets(_)
+            | Plan::Sort { .. }
+            | Plan::Limit { .. }
+            | Plan::Window(_) => {
+                let stage = self.finish(plan.inputs()[0], step(line, self.kernels(plan.exprs())));
                 return vec![format!("Read stage {stage}")];
             }
         };

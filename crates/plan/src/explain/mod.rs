@@ -6,12 +6,12 @@ mod graph;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use dunnart_expr::{ColumnId, Expr, Kind};
+use dunnart_expr::{AggregateCall, ColumnId, Expr, Kind};
 use dunnart_vector::DataType;
 use foldhash::HashMap;
 
 use crate::exprs::compare;
-use crate::{AsOf, Column, Explode, Host, HostMode, Join, JoinKey, JoinKind, Plan, Query, Side, SortKey};
+use crate::{AsOf, Column, Explode, Host, HostMode, Join, JoinKey, JoinKind, Plan, Query, Side, SortKey, Window};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExplainMode {
@@ -101,30 +101,43 @@ impl<'a> Printer<'a> {
             Plan::AsOf(join) => self.as_of(join),
             Plan::Explode(explode) => self.explode(explode),
             Plan::Host(host) => self.host(host),
-            Plan::Aggregate { keys, aggregates, .. } => {
-                let mut line = "Aggregate".to_owned();
-                if !aggregates.is_empty() {
-                    line += " ";
-                    line +=
-                        &list(aggregates, |(column, call)| self.definition(column, call.display(&|id| self.name(id))));
-                }
-                if keys.is_empty() { line } else { format!("{line} by {}", self.definitions(keys)) }
-            }
+            Plan::Aggregate { keys, aggregates, .. } => self.aggregate(keys, aggregates),
             Plan::Sort { keys, top: None, .. } => format!("Sort {}", self.order(keys)),
             Plan::Sort { keys, top: Some(k), .. } => format!("TopK k={k} {}", self.order(keys)),
             Plan::Limit { skip, fetch, .. } => {
                 let skip = if *skip > 0 { format!(" skip={skip}") } else { String::new() };
                 format!("Limit{skip}{}", fetch.map(|fetch| format!(" fetch={fetch}")).unwrap_or_default())
             }
-            Plan::Number { partition, order, column, .. } => {
-                let partition = list(partition, |key| self.expr(key));
-                format!("Number {} within {partition} by {}", self.name(column.id), self.order(order))
+            Plan::Window(window) => self.window(window),
+            Plan::Position { column, .. } => format!("Position {}", self.name(column.id)),
+            Plan::Ascending { key, .. } => format!("Ascending {}", self.expr(key)),
+            Plan::GroupingSets(grouping) => {
+                let sets = list(&grouping.sets, |set| list(set, |&key| self.name(grouping.keys[key].0.id)));
+                format!("{} in sets {sets}", self.aggregate(&grouping.keys, &grouping.aggregates))
             }
+            Plan::Recursive(recursive) => {
+                let distinct = if recursive.distinct { " distinct" } else { "" };
+                let enough = recursive.enough.map(|rows| format!(" enough={rows}")).unwrap_or_default();
+                format!("Recursive{distinct}{enough} {}", names(&recursive.columns))
+            }
+            Plan::Previous { columns, .. } => format!("Previous {}", names(columns)),
             Plan::Union { columns, .. } => format!("Union {}", names(columns)),
             Plan::Shared { index, columns } => {
                 format!("Read ${} {}", index + 1, list(columns, |(column, _)| self.name(column.id)))
             }
         }
+    }
+
+    fn aggregate(&self, keys: &[(Column, Expr)], aggregates: &[(Column, AggregateCall)]) -> String {
+        let calls = list(aggregates, |(column, call)| self.definition(column, call.display(&|id| self.name(id))));
+        format!("Aggregate{}{}", unless_empty(" ", calls), unless_empty(" by ", self.definitions(keys)))
+    }
+
+    fn window(&self, window: &Window) -> String {
+        let calls = list(&window.calls, |(column, call)| self.definition(column, call.display(&|id| self.name(id))));
+        let partition = unless_empty(" within ", list(&window.partition, |key| self.expr(key)));
+        let top = window.top.map(|top| format!(" top={top}")).unwrap_or_default();
+        format!("Window {calls}{partition}{}{top}", unless_empty(" by ", self.order(&window.order)))
     }
 
     fn join(&self, join: &Join) -> String {
@@ -173,8 +186,7 @@ impl<'a> Printer<'a> {
     }
 
     fn keys(&self, keys: &[JoinKey]) -> String {
-        let tests = list(keys, |key| self.expr(&key.clone().into_test()));
-        if keys.is_empty() { String::new() } else { format!(" on {tests}") }
+        unless_empty(" on ", list(keys, |key| self.expr(&key.clone().into_test())))
     }
 
     /// Nothing for an empty `predicate`.
@@ -224,6 +236,10 @@ fn members(ty: &DataType) -> String {
         }
         _ => String::new(),
     }
+}
+
+fn unless_empty(opening: &str, list: String) -> String {
+    if list == "[]" { String::new() } else { format!("{opening}{list}") }
 }
 
 fn list<T>(items: &[T], print: impl Fn(&T) -> String) -> String {

@@ -10,28 +10,38 @@
 //! where `x` is proven never to be null, which it is not on the padded side of an outer join.
 
 use dunnart_expr::{AggregateCall, AggregateFunction, Expr};
+use dunnart_vector::DataType;
+use foldhash::HashMap;
 
 use crate::exprs::only_if;
 use crate::facts::never_null;
 use crate::{Column, ColumnIds, Plan};
 
 pub fn apply(plan: &mut Plan, ids: &mut ColumnIds) {
-    let Plan::Aggregate { input, keys, aggregates } = plan else { return };
+    let (input, keys, aggregates, set) = match plan {
+        Plan::Aggregate { input, keys, aggregates } => (&mut **input, keys, aggregates, None),
+        Plan::GroupingSets(sets) => (&mut sets.input, &mut sets.keys, &mut sets.aggregates, Some(&sets.set)),
+        _ => return,
+    };
     let mut primitives: Vec<(Column, AggregateCall)> = Vec::new();
-    let mut results: Vec<_> = keys.iter().map(|(key, _)| key.clone().passed()).collect();
-    for (column, call) in std::mem::take(aggregates) {
-        let mut call = without_filter(call);
+    let mut known = HashMap::<AggregateCall, Expr>::default();
+    let mut results: Vec<_> = keys.iter().map(|(key, _)| key).chain(set).cloned().map(Column::passed).collect();
+    let mut position = None;
+    for (column, mut call) in std::mem::take(aggregates) {
+        if call.needs_position() {
+            call = call.with_position(position.get_or_insert_with(|| add_position(input, ids)).clone());
+        }
         // The parts of an average must see the same draw.
-        for arg in call.args.iter_mut().filter(|arg| arg.is_volatile()) {
+        for arg in call.exprs_mut().into_iter().filter(|arg| arg.is_volatile()) {
             *arg = input.column_for(arg, "drawn", ids).expr();
         }
         let mut share = |call, own: Option<&Column>| {
-            let call = plainest(call, input);
-            primitives.iter().find(|(_, known)| *known == call).map(|(column, _)| column.expr()).unwrap_or_else(|| {
+            let result = known.entry(plainest(without_filter(call), input)).or_insert_with_key(|call| {
                 let column = own.cloned().unwrap_or_else(|| ids.column(call.function.name(), call.ty.clone()));
-                primitives.push((column.clone(), call));
+                primitives.push((column.clone(), call.clone()));
                 column.expr()
-            })
+            });
+            result.clone()
         };
         let result = call.decompose(&mut |part| share(part, None)).unwrap_or_else(|| share(call, Some(&column)));
         results.push((column, result));
@@ -40,6 +50,12 @@ pub fn apply(plan: &mut Plan, ids: &mut ColumnIds) {
     if results.iter().any(|(column, result)| result.as_column() != Some(column.id)) {
         plan.replace_with(|plan| plan.project(results));
     }
+}
+
+fn add_position(input: &mut Plan, ids: &mut ColumnIds) -> Expr {
+    let column = ids.column("position", DataType::Int64);
+    input.replace_with(|input| Plan::Position { input: Box::new(input), column: column.clone() });
+    column.expr()
 }
 
 /// Turns the filter into a null argument.

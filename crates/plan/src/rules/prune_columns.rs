@@ -32,6 +32,7 @@ fn prune(plan: &mut Plan, read: &mut ColumnSet) {
     match plan {
         Plan::Project { columns, .. } => columns.retain(|(column, _)| is_read(column)),
         Plan::Aggregate { aggregates, .. } => aggregates.retain(|(column, _)| is_read(column)),
+        Plan::Window(window) => window.calls.retain(|(column, _)| is_read(column)),
         Plan::Values { columns, rows } => {
             rows.iter_mut().for_each(|row| keep_beside(row, columns, read));
             columns.retain(is_read);
@@ -39,7 +40,6 @@ fn prune(plan: &mut Plan, read: &mut ColumnSet) {
         Plan::Union { inputs, columns } => {
             inputs.iter_mut().for_each(|(_, sources)| keep_beside(sources, columns, read));
             columns.retain(is_read);
-            read.extend(inputs.iter().flat_map(|(_, sources)| sources));
         }
         Plan::Shared { columns, .. } => {
             columns.retain(|(column, _)| is_read(column));
@@ -51,6 +51,7 @@ fn prune(plan: &mut Plan, read: &mut ColumnSet) {
         }
         _ => {}
     }
+    plan.sources_mut().into_iter().for_each(|sources| read.extend(&*sources));
     read.extend(plan.exprs().into_iter().flat_map(Expr::columns));
     if let Plan::Scan(scan) = plan {
         scan.columns.retain(|(column, _)| read.contains(&column.id));
@@ -63,7 +64,8 @@ fn prune(plan: &mut Plan, read: &mut ColumnSet) {
 fn idle_input(plan: &mut Plan, read: &ColumnSet) -> Option<Plan> {
     let is_idle = |column: &Column| !read.contains(&column.id);
     match plan {
-        Plan::Number { input, column, .. } if is_idle(column) => Some(input.take()),
+        Plan::Position { input, column } if is_idle(column) => Some(input.take()),
+        Plan::Window(window) if window.calls.iter().all(|(column, _)| is_idle(column)) => Some(window.input.take()),
         Plan::Aggregate { keys, aggregates, .. } => {
             (keys.is_empty() && aggregates.iter().all(|(column, _)| is_idle(column))).then(Plan::one_row)
         }

@@ -114,6 +114,9 @@ impl Pruner<'_> {
             Plan::Union { inputs, .. } => {
                 self.uses.extend(inputs.iter().flat_map(|(_, sources)| sources).map(|id| (*id, Use::Whole)));
             }
+            Plan::Recursive(recursive) => {
+                self.uses.extend(recursive.seed.1.iter().chain(&recursive.step.1).map(|id| (*id, Use::Whole)));
+            }
             Plan::Shared { columns, .. } => {
                 for (column, source) in columns {
                     self.read(&Expr::column(*source, column.ty.clone()), self.use_of(column));

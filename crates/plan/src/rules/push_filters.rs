@@ -11,6 +11,8 @@
 //! join's own condition. One that can fail stays behind the conjuncts before it, which may be its guard:
 //! `kind = 'n' AND CAST(s AS INT) > 1`. One that is volatile passes no node that changes the number of rows.
 //!
+//! A window lets pass only what keeps or drops whole partitions.
+//!
 //! An explode takes in the conjuncts on its elements. None enters the right side of an as-of join, where it would let a
 //! row match that is not the nearest, nor passes a function that may make any rows of those it gets.
 
@@ -20,7 +22,10 @@ use foldhash::HashSet;
 
 use super::simplify::simplify;
 use super::{implied_by_equality, mark_to_semi};
-use crate::exprs::{ColumnSet, Substitution, definitions, inlined, needs_guard, reads_any, rejects_nulls, substituted};
+use crate::exprs::{
+    ColumnSet, Substitution, definitions, equality_is_identity, inlined, needs_guard, reads_any, reads_only,
+    rejects_nulls, substituted,
+};
 use crate::{Column, HostMode, Join, JoinKind, Plan};
 
 pub fn apply(plan: &mut Plan) {
@@ -46,7 +51,13 @@ pub fn add(plan: &mut Plan, conjuncts: Vec<Expr>) {
             scan.predicate = tidy(std::mem::take(&mut scan.predicate));
             return;
         }
-        Plan::Sort { input, top: None, .. } => return add(input, conjuncts),
+        Plan::Sort { input, top: None, .. } | Plan::Ascending { input, .. } => return add(input, conjuncts),
+        Plan::Position { input, column } => beneath(input, &ColumnSet::from_iter([column.id]), true, conjuncts),
+        Plan::Window(window) => {
+            let keys = window.partition.iter().filter(|key| equality_is_identity(&key.ty));
+            let keys: ColumnSet = keys.filter_map(Expr::as_column).collect();
+            through(&mut window.input, &[], conjuncts, |test| reads_only(test, &keys) && !test.is_volatile())
+        }
         Plan::Project { input, columns } => through(input, columns, conjuncts, |_| true),
         Plan::Aggregate { input, keys, aggregates } if !keys.is_empty() => {
             let results: ColumnSet = aggregates.iter().map(|(column, _)| column.id).collect();

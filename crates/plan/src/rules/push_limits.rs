@@ -42,6 +42,10 @@ fn limit(mut plan: Plan, skip: u64, fetch: Option<u64>) -> Plan {
             let (skip, fetch) = combined((*inner_skip, *inner_fetch), (skip, fetch));
             return limit(input.take(), skip, fetch);
         }
+        (Plan::Recursive(recursive), Some(fetch)) => {
+            recursive.enough = Some(skip.saturating_add(fetch));
+            apply(&mut plan);
+        }
         (Plan::Union { inputs, .. }, Some(fetch)) => {
             for (input, _) in inputs {
                 input.replace_with(|input| limit(input, 0, Some(skip.saturating_add(fetch))));

@@ -81,7 +81,7 @@ impl Outer<'_> {
     pub fn through(&mut self, mut plan: Plan) -> Lifted {
         let wanted = columns_of(plan.exprs());
         let mut input = self.lift(plan.inputs_mut().remove(0).take());
-        let works_on_groups = matches!(plan, Plan::Aggregate { .. } | Plan::Number { .. });
+        let works_on_groups = matches!(plan, Plan::Aggregate { .. } | Plan::Window(_));
         // What is computed here must not fail on a row that the lifted conditions would have kept from it.
         let mut computed = plan.exprs().into_iter().chain(input.conditions.iter().filter(|_| works_on_groups));
         let can_fail = matches!(plan, Plan::Host(_)) || computed.any(needs_guard);
@@ -104,7 +104,7 @@ impl Outer<'_> {
                     }
                 }
             }
-            Plan::Number { partition, .. } => partition.extend(carried.iter().map(Column::expr)),
+            Plan::Window(window) => window.partition.extend(carried.iter().map(Column::expr)),
             _ => {}
         }
         *plan.inputs_mut().remove(0) = input.plan;
@@ -126,8 +126,7 @@ impl Outer<'_> {
         let bound = |comparison, rows: u64| compare(comparison, column.expr(), bigint(rows.min(i64::MAX as u64)));
         let after = (skip > 0).then(|| bound(Comparison::Gt, skip));
         let within = fetch.map(|fetch| bound(Comparison::Le, skip.saturating_add(fetch)));
-        let numbered = Plan::Number { input, partition: Vec::new(), order, column };
-        self.lift(numbered.filter(after.into_iter().chain(within).collect()))
+        self.lift(input.number(column, Vec::new(), order).filter(after.into_iter().chain(within).collect()))
     }
 
     fn union(&mut self, mut plan: Plan) -> Lifted {

@@ -35,12 +35,11 @@ impl<'a> Outer<'a> {
 
     /// Numbers the rows, if the subquery reads a list of theirs.
     pub fn number_rows(&mut self) {
-        if self.columns.iter().any(is_list) {
+        if self.columns.iter().any(is_list) && !self.plan.reads_previous() {
             let column = self.ids.column("row", DataType::Int64);
             self.read.insert(column.id);
             self.row = Some(column.clone());
-            let input = Box::new(self.plan.take());
-            self.plan = Plan::Number { input, partition: Vec::new(), order: Vec::new(), column };
+            self.plan.replace_with(|input| Plan::Position { input: Box::new(input), column });
         }
     }
 
@@ -122,16 +121,11 @@ impl<'a> Outer<'a> {
     }
 
     /// A plain scan can simply run twice. Anything else may cost too much, or give other rows the second time.
+    /// Only the rounds of a recursion cannot be shared.
     fn make_repeatable(&mut self) {
-        let is_read = matches!(self.plan, Plan::Scan(_) | Plan::Values { .. } | Plan::Shared { .. });
-        if is_read && !self.plan.exprs().into_iter().any(Expr::is_volatile) {
-            return;
+        if !self.plan.is_bare() && !self.plan.reads_previous() {
+            self.shared.push(self.plan.read_as_shared(self.shared.len(), self.ids));
         }
-        let columns = self.plan.columns();
-        let renamed = self.plan.renumber(self.ids);
-        let columns = columns.into_iter().map(|column| (column.clone(), renamed[&column.id].id)).collect();
-        let reader = Plan::Shared { index: self.shared.len(), columns };
-        self.shared.push(std::mem::replace(&mut self.plan, reader));
     }
 
     /// As [`Self::bind`], and also returns columns that cut the rows into parts, of which each outer row gets one
