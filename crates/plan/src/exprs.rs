@@ -90,8 +90,18 @@ pub fn rejects_nulls(test: &Expr, nulls: &ColumnSet) -> bool {
         Kind::And => test.args.iter().any(|arg| rejects_nulls(arg, nulls)),
         Kind::Or => test.args.iter().all(|arg| rejects_nulls(arg, nulls)),
         Kind::Not if test.args[0].kind == Kind::IsNull => is_null_with(&test.args[0].args[0], nulls),
-        _ => is_null_with(test, nulls),
+        _ => is_null_with(test, nulls) || fails_on_stand_ins(test, nulls),
     }
+}
+
+/// For a test that puts other values in the place of nulls, as `coalesce(x, 0) > 0` does.
+fn fails_on_stand_ins(test: &Expr, nulls: &ColumnSet) -> bool {
+    if !test.walk().any(|part| matches!(part.kind, Kind::Coalesce | Kind::Case)) || !reads_only(test, nulls) {
+        return false;
+    }
+    let as_nulls = test.walk().filter_map(|part| Some((part.as_column()?, Expr::null(part.ty.clone())))).collect();
+    let verdict = || substituted(test.clone(), &as_nulls).evaluate_constant();
+    !test.is_volatile() && verdict().is_ok_and(|verdict| verdict != Value::Bool(true))
 }
 
 pub fn conjuncts(expr: &Expr) -> &[Expr] {

@@ -33,7 +33,10 @@ enum Rule {
     Node(fn(&mut Plan, &mut ColumnIds)),
 }
 
-const RULES: &[(&str, When, Rule)] = &[
+type Rules = [(&'static str, When, Rule)];
+
+/// These leave only what the executor can run.
+const LOWERING: &Rules = &[
     ("simplify", When::Rewriting, Rule::Node(simplify::apply)),
     ("lower_aggregates", When::Always, Rule::Node(lower_aggregates::apply)),
     ("grouping_sets", When::Always, Rule::Query(grouping_sets::apply)),
@@ -46,14 +49,22 @@ const RULES: &[(&str, When, Rule)] = &[
     ("prune_columns", When::RewritingExplodes, Rule::Query(prune_columns::apply)),
     ("merge_projections", When::RewritingExplodes, Rule::Query(merge_projections::apply)),
     ("fuse_list_filter", When::RewritingExplodes, Rule::Node(fuse_list_filter::apply)),
+];
+
+/// These ready the joins for ordering. They run again for each subplan that is tried unshared.
+const GATHERING: &Rules = &[
     ("single_to_left", When::RewritingJoins, Rule::Node(single_to_left::apply)),
+    ("merge_projections", When::RewritingJoins, Rule::Query(merge_projections::apply)),
     ("outer_to_inner", When::RewritingJoins, Rule::Tree(outer_to_inner::apply)),
     ("push_filters", When::RewritingJoins, Rule::Tree(push_filters::apply)),
+    ("filter_shared", When::Rewriting, Rule::Query(filter_shared::apply)),
     ("prune_columns", When::RewritingJoins, Rule::Query(prune_columns::apply)),
     ("merge_projections", When::RewritingJoins, Rule::Query(merge_projections::apply)),
     ("implied_by_or", When::RewritingJoins, Rule::Node(implied_by_or::apply)),
     ("exists_as_extremes", When::RewritingJoins, Rule::Node(exists_as_extremes::apply)),
-    ("join_order", When::RewritingJoins, Rule::Query(join_order::apply)),
+];
+
+const FINISHING: &Rules = &[
     ("single_row_groups", When::Rewriting, Rule::Node(single_row_groups::apply)),
     ("dependent_keys", When::Rewriting, Rule::Node(dependent_keys::apply)),
     ("push_limits", When::Rewriting, Rule::Tree(push_limits::apply)),
@@ -79,18 +90,29 @@ pub fn optimize(mut query: Query, options: &Options) -> Result<Query> {
     check(&query, "binding", false)?;
     let has_joins = query.nodes().any(|node| matches!(node, Plan::Join(_)));
     let has_explodes = query.nodes().any(|node| matches!(node, Plan::Explode(_)));
-    for (name, when, rule) in RULES {
-        let runs = match when {
-            When::Always => true,
-            When::Rewriting => options.rewrite,
-            When::RewritingJoins => options.rewrite && has_joins,
-            When::RewritingExplodes => options.rewrite && has_explodes,
-        };
-        if runs {
-            rule.run(&mut query);
-            check(&query, name, false)?;
-        }
+    let applies = |when: When| match when {
+        When::Always => true,
+        When::Rewriting => options.rewrite,
+        When::RewritingJoins => options.rewrite && has_joins,
+        When::RewritingExplodes => options.rewrite && has_explodes,
+    };
+    let run = |rules: &Rules, query: &mut Query| {
+        rules.iter().filter(|(_, when, _)| applies(*when)).try_for_each(|(name, _, rule)| {
+            rule.run(query);
+            check(query, name, false)
+        })
+    };
+    run(LOWERING, &mut query)?;
+    if applies(When::RewritingJoins) {
+        query = unshare::cheapest(query, |query| {
+            run(GATHERING, query)?;
+            let work = join_order::apply(query);
+            check(query, "join_order", false).map(|()| work)
+        })?;
+    } else {
+        run(GATHERING, &mut query)?;
     }
+    run(FINISHING, &mut query)?;
     check(&query, "the last rule", true)?;
     Ok(query)
 }

@@ -184,6 +184,10 @@ impl Estimate {
         groups
     }
 
+    pub fn work_if_held(&self) -> f64 {
+        self.work + self.rows * self.columns.values().map(|spread| spread.width).sum::<f64>()
+    }
+
     /// Adds work that is done for each row, and so is spared by any filter that reaches a scan.
     fn add_work(&mut self, work: f64) {
         self.work += work;

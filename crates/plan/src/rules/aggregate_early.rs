@@ -31,9 +31,21 @@ type Aggregates = [(Column, AggregateCall)];
 
 /// Orders the joins of `region` and aggregates them, early if that is cheaper.
 pub fn cheapest(region: Region, keys: &Keys, aggregates: &Aggregates, ids: &mut ColumnIds) -> (Plan, Estimate) {
-    let early = lower_part(&region, keys, aggregates).and_then(|part| split(&region, &part, keys, aggregates, ids));
+    let holds_key = |relation: &Relation| keys.iter().any(|(_, key)| reads_any(key, &relation.plan.column_set()));
+    let grouped: Vec<usize> = (0..region.relations.len()).filter(|&at| holds_key(&region.relations[at])).collect();
+    // The keys of small relations add few groups, and may stand for far fewer than the columns that join them do.
+    let rows = |at: &&usize| region.relations[**at].estimate.rows;
+    let largest = grouped.iter().max_by(|a, b| rows(a).total_cmp(&rows(b))).map(std::slice::from_ref);
+    let mut parts: Vec<_> = [&grouped[..]]
+        .into_iter()
+        .chain(largest)
+        .filter_map(|late| lower_part(&region, late, keys, aggregates))
+        .collect();
+    parts.dedup();
+    let splits: Vec<_> = parts.iter().filter_map(|part| split(&region, part, keys, aggregates, ids)).collect();
     let late = aggregate(region, keys, aggregates, ids);
-    let early = early.map(|(upper, mergers)| aggregate(upper, keys, &mergers, ids));
+    let early = splits.into_iter().map(|(upper, mergers)| aggregate(upper, keys, &mergers, ids));
+    let early = early.min_by(|a, b| a.1.work.total_cmp(&b.1.work));
     early.filter(|early| early.1.work < late.1.work * WORTHWHILE).unwrap_or(late)
 }
 
@@ -46,8 +58,8 @@ fn aggregate(region: Region, keys: &Keys, aggregates: &Aggregates, ids: &mut Col
 }
 
 /// Says of each relation whether it goes below: those of the arguments, and all that can be reached from them without
-/// passing a relation that has a group key.
-fn lower_part(region: &Region, keys: &Keys, aggregates: &Aggregates) -> Option<Vec<bool>> {
+/// passing one that is `late`.
+fn lower_part(region: &Region, late: &[usize], keys: &Keys, aggregates: &Aggregates) -> Option<Vec<bool>> {
     let args = || aggregates.iter().flat_map(|(_, call)| &call.args);
     let attachments = || region.relations.iter().filter_map(|relation| relation.attachment.as_ref());
     let has_guards = region.conditions.iter().any(|condition| condition.guards != 0)
@@ -56,7 +68,6 @@ fn lower_part(region: &Region, keys: &Keys, aggregates: &Aggregates) -> Option<V
         return None;
     }
     let columns: Vec<_> = region.relations.iter().map(|relation| relation.plan.column_set()).collect();
-    let is_grouped: Vec<_> = columns.iter().map(|own| keys.iter().any(|(_, key)| reads_any(key, own))).collect();
     let mut part: Vec<_> = columns.iter().map(|own| args().any(|arg| reads_any(arg, own))).collect();
     if !part.contains(&true) {
         let gives_rows =
@@ -76,7 +87,7 @@ fn lower_part(region: &Region, keys: &Keys, aggregates: &Aggregates) -> Option<V
             }
             None => region.conditions.iter().any(|c| reads_any(&c.test, &below) && reads_any(&c.test, &columns[index])),
         };
-        match (0..part.len()).filter(|&index| !part[index] && !is_grouped[index]).find(joins_in) {
+        match (0..part.len()).filter(|&index| !part[index] && !late.contains(&index)).find(joins_in) {
             Some(index) => part[index] = true,
             None => return part.contains(&false).then_some(part),
         }

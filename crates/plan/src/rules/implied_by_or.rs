@@ -37,16 +37,17 @@ fn filter_tables(plan: &mut Plan, or: &Expr) {
             }
         }
         _ => {
-            if let Some(implied) = asked_of(or, &plan.column_set()) {
+            if let Some(implied) = asked_of(&or.args, &plan.column_set()) {
                 push_filters::add(plan, vec![simplify(implied)]);
             }
         }
     }
 }
 
-fn asked_of(or: &Expr, columns: &ColumnSet) -> Option<Expr> {
+/// What a row that meets one of `branches` must meet in `columns` alone.
+pub fn asked_of(branches: &[Expr], columns: &ColumnSet) -> Option<Expr> {
     let is_usable = |part: &&Expr| reads_only(part, columns) && !part.can_fail() && !part.is_volatile();
-    let branches = or.args.iter().map(|branch| {
+    let branches = branches.iter().map(|branch| {
         let parts: Vec<_> = conjuncts(branch).iter().filter(is_usable).cloned().collect();
         (!parts.is_empty()).then(|| Expr::and(parts))
     });

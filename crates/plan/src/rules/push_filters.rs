@@ -21,7 +21,7 @@ use dunnart_vector::Value;
 use foldhash::HashSet;
 
 use super::simplify::simplify;
-use super::{implied_by_equality, mark_to_semi};
+use super::{implied_by_equality, left_to_anti, mark_to_semi};
 use crate::exprs::{
     ColumnSet, Substitution, definitions, equality_is_identity, inlined, needs_guard, reads_any, reads_only,
     rejects_nulls, substituted,
@@ -74,9 +74,10 @@ pub fn add(plan: &mut Plan, conjuncts: Vec<Expr>) {
         }
         Plan::Join(join) => {
             join.dissolve_keys();
-            let mark = mark_to_semi::absorb(join, &mut conjuncts);
+            let mark = mark_to_semi::absorb(join, &mut conjuncts).map(|mark| vec![mark]);
+            let known = mark.or_else(|| left_to_anti::absorb(join, &mut conjuncts)).unwrap_or_default();
             let stay = into_join(join, conjuncts);
-            return plan.replace_with(|join| join.filter(stay).extend(Vec::from_iter(mark)));
+            return plan.replace_with(|join| join.filter(stay).extend(known));
         }
         Plan::Explode(explode) => {
             explode.predicate.append(&mut conjuncts);

@@ -27,13 +27,14 @@ use crate::estimate::Estimate;
 use crate::{ColumnIds, JoinKind, Plan, Query, Side};
 pub use region::{Region, Relation};
 
-pub fn apply(query: &mut Query) {
+/// Returns the work that the query is expected to take.
+pub fn apply(query: &mut Query) -> f64 {
     let mut planner = Planner { shared: Vec::new(), ids: &mut query.ids };
     for plan in &mut query.shared {
         let estimate = planner.order(plan);
         planner.shared.push(estimate);
     }
-    planner.order(&mut query.plan);
+    planner.order(&mut query.plan).work + planner.shared.iter().map(Estimate::work_if_held).sum::<f64>()
 }
 
 /// How many rows `plan`, a node of `query`, is expected to give.
