@@ -71,6 +71,7 @@ pub fn gives_exactly_one_row(plan: &Plan) -> bool {
         Plan::Values { rows, .. } => rows.len() == 1,
         Plan::Aggregate { keys, .. } => keys.is_empty(),
         Plan::Project { input, .. } | Plan::Sort { input, top: None, .. } => gives_exactly_one_row(input),
+        Plan::Join(join) => join.kind == JoinKind::Single && gives_exactly_one_row(&join.left),
         _ => false,
     }
 }

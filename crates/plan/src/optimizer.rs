@@ -46,6 +46,7 @@ const LOWERING: &Rules = &[
     ("push_filters", When::Rewriting, Rule::Tree(push_filters::apply)),
     ("lower_in", When::Always, Rule::Node(lower_in::apply)),
     ("unnest", When::Always, Rule::Query(unnest::apply)),
+    ("lone_subquery", When::Always, Rule::Node(lone_subquery::apply)),
     ("prune_columns", When::RewritingExplodes, Rule::Query(prune_columns::apply)),
     ("merge_projections", When::RewritingExplodes, Rule::Query(merge_projections::apply)),
     ("fuse_list_filter", When::RewritingExplodes, Rule::Node(fuse_list_filter::apply)),

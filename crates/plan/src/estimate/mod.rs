@@ -8,7 +8,7 @@ use dunnart_expr::{AggregateCall, ColumnId, Expr};
 use dunnart_vector::DataType;
 use foldhash::HashMap;
 
-use crate::{Column, HostMode, Plan};
+use crate::{Column, HostMode, JoinKind, Plan};
 
 /// Nothing tells how long lists are.
 const LIST_LENGTH: f64 = 4.0;
@@ -134,10 +134,11 @@ impl Estimate {
             // A join that is left as it stands: assume that most rows match once.
             Plan::Join(join) => {
                 let (right, left) = (inputs.remove(1), inputs.remove(0));
-                let rows = if join.kind.gives_right() { left.rows.max(right.rows) } else { left.rows };
+                let adds_rows = join.kind.gives_right() && join.kind != JoinKind::Single;
+                let rows = if adds_rows { left.rows.max(right.rows) } else { left.rows };
                 let work = left.work + right.work + cost::BUILD * (left.rows + right.rows);
                 let columns = left.columns.into_iter().chain(right.columns).collect();
-                Estimate { rows, unfiltered_rows: rows, work, columns }.out_of_reach()
+                Estimate { rows, unfiltered_rows: rows, work, columns }.thinned_to(rows).out_of_reach()
             }
         }
     }

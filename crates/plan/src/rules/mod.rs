@@ -12,6 +12,7 @@ pub mod implied_by_or;
 pub mod join_keys;
 pub mod join_order;
 pub mod left_to_anti;
+pub mod lone_subquery;
 pub mod lower_aggregates;
 pub mod lower_in;
 pub mod mark_to_semi;

@@ -6,6 +6,7 @@ use super::graph::Graph;
 use super::search;
 use crate::estimate::Estimate;
 use crate::exprs::{conjuncts, needs_guard};
+use crate::facts::gives_exactly_one_row;
 use crate::{Join, JoinKey, JoinKind, Plan, Side};
 
 /// Relations of one region, a bit each.
@@ -70,7 +71,7 @@ impl Region {
     pub fn starts_at(plan: &Plan) -> bool {
         let may_move = || !plan.exprs().into_iter().any(Expr::is_volatile);
         match plan {
-            Plan::Join(join) => join.kind != JoinKind::Full && may_move(),
+            Plan::Join(join) => join.kind != JoinKind::Full && !gives_exactly_one_row(plan) && may_move(),
             Plan::Filter { input, .. } => may_move() && Self::starts_at(input),
             _ => false,
         }
