@@ -17,6 +17,12 @@ pub const MAX_TYPE_DEPTH: usize = 64;
 /// Lists that one select list unnests side by side.
 pub const MAX_UNNESTS: usize = 1000;
 
+/// Sets of one `GROUP BY`, once `ROLLUP` and `CUBE` are written out. It is a cube of twelve keys.
+pub const MAX_GROUPING_SETS: usize = 4096;
+
+/// Windows of one select list that differ in their `PARTITION BY` or `ORDER BY`.
+pub const MAX_WINDOWS: usize = 1000;
+
 /// Levels of the bound plan, where each joined table and each clause adds one.
 pub const MAX_PLAN_DEPTH: usize = 4 * MAX_DEPTH;
 
@@ -26,6 +32,10 @@ pub const MAX_PARTS: usize = 2_000_000;
 pub fn too_deep() -> Error {
     Error::new(Code::LimitExceeded, format!("the query nests too deeply: the limit is {MAX_DEPTH} levels"))
         .with_hint("store an intermediate result with `compute()` or CREATE TABLE")
+}
+
+pub fn too_many(limit: usize, things: &str) -> Error {
+    Error::new(Code::LimitExceeded, format!("a query may have at most {limit} {things}"))
 }
 
 /// Counts the depth and size of a request while it is walked.

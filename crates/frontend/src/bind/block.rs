@@ -1,7 +1,7 @@
 //! One `SELECT` over an input, whether SQL or the API asked for it.
 //!
 //! Its expressions are bound first, all against the input, which gathers the aggregates and subqueries within them.
-//! Then the plan is stacked up: filter, aggregate, `HAVING`, explode, projection, `DISTINCT`, sort.
+//! Then the plan is stacked up: filter, aggregate, `HAVING`, windows, `QUALIFY`, explode, projection, `DISTINCT`, sort.
 
 use std::collections::HashSet;
 use std::mem;
@@ -19,6 +19,8 @@ use super::order::Ordering;
 use super::relation::{Named, Relation};
 use super::scope::{Clause, Frame};
 use super::subquery::{Staged, attach, filtered};
+use crate::parse::locate;
+use crate::refuse::invalid;
 
 #[derive(Default)]
 pub struct Block<'a> {
@@ -26,6 +28,8 @@ pub struct Block<'a> {
     pub filter: Option<&'a ast::Expr>,
     pub group_by: GroupBy<'a>,
     pub having: Option<&'a ast::Expr>,
+    pub named_windows: &'a [ast::NamedWindowDefinition],
+    pub qualify: Option<&'a ast::Expr>,
     pub distinct: Distinct<'a>,
     pub order_by: Option<&'a ast::OrderBy>,
 }
@@ -49,6 +53,8 @@ pub struct Item<'a> {
 #[derive(Clone)]
 pub enum Source<'a> {
     Syntax(&'a ast::Expr),
+    /// One of several items that share their syntax.
+    Varied(&'a ast::Expr, Variation),
     Bound(Expr),
     /// Stands for all of its columns, until the frame takes the items.
     Generator {
@@ -56,6 +62,14 @@ pub enum Source<'a> {
         list: &'a ast::Expr,
         aliases: Vec<&'a str>,
     },
+}
+
+#[derive(Clone)]
+pub enum Variation {
+    /// What `COLUMNS(...)` stands for.
+    Column(Expr),
+    /// The rows that the aggregates of one column of a pivot see.
+    Cell(Expr),
 }
 
 impl<'a> Source<'a> {
@@ -87,6 +101,7 @@ impl<'a> Item<'a> {
 struct Parts {
     filter: Vec<Staged>,
     having: Vec<Staged>,
+    qualify: Vec<Staged>,
     /// The items, and after them whatever else is sorted by.
     outputs: Vec<Expr>,
     order: Vec<Ordering>,
@@ -99,10 +114,11 @@ impl<'a> Binder<'a> {
         let (mut parts, mut frame) = self.within(input.columns, Clause::Output, |binder| binder.parts(&mut block))?;
         let mut plan = filtered(input.plan, mem::take(&mut parts.filter));
         let is_grouped = matches!(block.group_by, GroupBy::Keys(_)) || block.having.is_some();
-        if is_grouped || !frame.keys.is_empty() || !frame.aggregates.is_empty() {
+        if is_grouped || !frame.keys.is_empty() || !frame.aggregates.calls.is_empty() {
             plan = self.grouped(plan, &mut frame, &mut parts)?;
         }
-        let plan = attach(self.exploded(filtered(plan, parts.having), frame.generation)?, frame.attachments);
+        let plan = filtered(frame.windows.over(filtered(plan, parts.having)), parts.qualify);
+        let plan = attach(self.exploded(plan, frame.generation)?, frame.attachments);
         let name =
             |index: usize| frame.items.get(index).map_or_else(|| "sort_key".into(), |item| Arc::clone(&item.name));
         let outputs = parts.outputs.into_iter().enumerate().map(|(index, expr)| (name(index), expr));
@@ -125,30 +141,47 @@ impl<'a> Binder<'a> {
     }
 
     fn parts(&mut self, block: &mut Block<'a>) -> Result<Parts> {
+        self.frame().windows.named = block.named_windows;
         self.set_items(mem::take(&mut block.items))?;
         let width = self.frame().items.len();
         let filter = self.conjuncts(block.filter, Clause::Rows("WHERE"))?;
-        self.group_keys(block.group_by)?;
+        if let GroupBy::Keys(elements) = block.group_by {
+            self.grouping_elements(elements)?;
+        }
         let having = self.conjuncts(block.having, Clause::Having)?;
+        let qualify = self.conjuncts(block.qualify, Clause::Qualify)?;
         let mut outputs = (0..width).map(|index| self.output(index, block.group_by)).collect::<Result<_>>()?;
         let order = self.order_by(block.order_by, &mut outputs)?;
         let on = if let Distinct::On(on) = block.distinct { on } else { &[] };
         let distinct_on = on.iter().map(|key| self.sorted_output(key, &mut outputs)).collect::<Result<_>>()?;
-        Ok(Parts { filter, having, outputs, order, distinct_on })
+        if let Some(condition) = block.qualify.filter(|_| self.frame().windows.count() == 0) {
+            let error = invalid("QUALIFY needs a window function, in itself or in the select list");
+            return Err(locate(error.with_hint("filter rows with WHERE, and groups with HAVING"), condition));
+        }
+        Ok(Parts { filter, having, qualify, outputs, order, distinct_on })
     }
 
     /// Aggregates `input`, and has everything that comes after read the groups.
     fn grouped(&mut self, input: Plan, frame: &mut Frame, parts: &mut Parts) -> Result<Plan> {
         let input = attach(input, mem::take(&mut frame.before_grouping));
-        let groups = self.group(input, mem::take(&mut frame.keys), mem::take(&mut frame.aggregates), &frame.columns)?;
-        let attachments = parts.having.iter_mut().flat_map(|conjunct| &mut conjunct.attachments);
-        attachments
-            .chain(&mut frame.generation.attachments)
-            .chain(&mut frame.attachments)
-            .try_for_each(|later| groups.adapt_attachment(later, &frame.columns))?;
-        let exprs = parts.having.iter_mut().map(|conjunct| &mut conjunct.expr);
+        let (keys, aggregates) = (mem::take(&mut frame.keys.exprs), mem::take(&mut frame.aggregates.calls));
+        let groups = self.group(input, keys, frame.sets.clone(), aggregates, &frame.columns)?;
+        for conjunct in parts.having.iter_mut().chain(&mut parts.qualify) {
+            conjunct.attachments.iter_mut().try_for_each(|later| groups.adapt_attachment(later))?;
+            groups.adapt(&mut conjunct.expr)?;
+        }
+        let attachments = frame.windows.attachments.iter_mut().chain(&mut frame.generation.attachments);
+        attachments.chain(&mut frame.attachments).try_for_each(|later| groups.adapt_attachment(later))?;
         let lists = frame.generation.explosions.iter_mut().map(|explosion| &mut explosion.list);
-        exprs.chain(lists).chain(&mut parts.outputs).try_for_each(|later| groups.adapt(later, &frame.columns))?;
+        frame.windows.exprs_mut().chain(lists).try_for_each(|later| groups.adapt(later))?;
+        for (index, output) in parts.outputs.iter_mut().enumerate() {
+            // Even a literal that `GROUP BY` names is null in the sets that lack it.
+            let is_named = frame.items.get(index).is_some_and(|item| matches!(item.source, Source::Bound(_)));
+            match groups.column_of(output).filter(|_| is_named && frame.sets.is_some()) {
+                Some(key) => *output = key.expr(),
+                None => groups.adapt(output)?,
+            }
+        }
         Ok(groups.plan)
     }
 

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use dunnart_expr::{Expr, function_names, is_aggregate};
+use dunnart_expr::{Expr, function_names, is_aggregate, is_window_function};
 use dunnart_vector::{Code, DataType, Error, Result};
 use sqlparser::ast::{self, DateTimeField, Expr as Syntax, FunctionArg, FunctionArgExpr, FunctionArguments};
 
 use super::Binder;
+use super::block::Variation;
 use super::generation::misplaced;
 use super::generator::Generator;
 use super::lambda::higher_order;
@@ -17,58 +18,121 @@ use crate::refuse::{invalid, take_apart, unsupported};
 /// Whether SQL has a function called `name`, which a function of the host cannot replace.
 pub fn is_built_in(name: &str) -> bool {
     let name = name.to_lowercase();
-    matches!(name.as_str(), "struct_pack" | "row" | "unnest")
+    matches!(name.as_str(), "struct_pack" | "row" | "unnest" | "grouping" | "grouping_id" | "columns")
+        || is_window_function(&name)
         || Generator::named(&name).is_some()
         || higher_order(&ast::Ident::new(&name)).is_some()
         || function_names().contains(&name.as_str())
 }
 
+/// The parts of a call, but for its `OVER`.
+pub struct Call<'a> {
+    /// In lower case.
+    pub name: String,
+    args: &'a [FunctionArg],
+    pub distinct: bool,
+    pub filter: Option<&'a Syntax>,
+    pub order: &'a [ast::OrderByExpr],
+    pub is_within_group: bool,
+    pub ignores_nulls: bool,
+}
+
+impl<'a> Call<'a> {
+    fn new(name: String, function: &'a ast::Function, list: Option<&'a ast::FunctionArgumentList>) -> Result<Self> {
+        let ignores = |treatment: &ast::NullTreatment| *treatment == ast::NullTreatment::IgnoreNulls;
+        let mut call = Self {
+            name,
+            args: &[],
+            distinct: false,
+            filter: function.filter.as_deref(),
+            order: &function.within_group,
+            is_within_group: !function.within_group.is_empty(),
+            ignores_nulls: function.null_treatment.as_ref().is_some_and(ignores),
+        };
+        let Some(ast::FunctionArgumentList { duplicate_treatment, args, clauses }) = list else { return Ok(call) };
+        (call.args, call.distinct) = (args, *duplicate_treatment == Some(ast::DuplicateTreatment::Distinct));
+        for clause in clauses {
+            match clause {
+                ast::FunctionArgumentClause::OrderBy(_) if call.is_within_group => {
+                    return Err(invalid("a call cannot have both ORDER BY and WITHIN GROUP"));
+                }
+                ast::FunctionArgumentClause::OrderBy(keys) => call.order = keys,
+                ast::FunctionArgumentClause::IgnoreOrRespectNulls(treatment) => call.ignores_nulls = ignores(treatment),
+                other => return Err(unsupported(format!("{other} within a call"))),
+            }
+        }
+        Ok(call)
+    }
+
+    /// `count(*)` has none.
+    pub fn plain_arguments(&self) -> Result<Vec<&'a Syntax>> {
+        match self.args {
+            [FunctionArg::Unnamed(FunctionArgExpr::Wildcard)] if self.name == "count" && !self.distinct => {
+                Ok(Vec::new())
+            }
+            args => plain_arguments(args),
+        }
+    }
+}
+
 impl<'a> Binder<'a> {
     pub fn function(&mut self, function: &'a ast::Function) -> Result<Expr> {
         take_apart! {
-            function => ast::Function { name, parameters, args, filter }
-            refusing over as "a window function (OVER)", within_group, null_treatment as "IGNORE NULLS",
-                uses_odbc_syntax as "ODBC syntax"
+            function => ast::Function { name, parameters, args, over, filter: _, within_group: _, null_treatment: _ }
+            refusing uses_odbc_syntax as "ODBC syntax"
         }
         let ident = simple_name(name)?;
         let name = ident.value.to_lowercase();
-        let (args, distinct) = match (parameters, args) {
-            (FunctionArguments::None, FunctionArguments::None) => (&[][..], false),
-            (FunctionArguments::None, FunctionArguments::List(list)) => {
-                let ast::FunctionArgumentList { duplicate_treatment, args, clauses } = list;
-                if let Some(clause) = clauses.first() {
-                    return Err(unsupported(format!("{clause} within a call")));
-                }
-                (args.as_slice(), *duplicate_treatment == Some(ast::DuplicateTreatment::Distinct))
-            }
+        let call = match (parameters, args) {
+            (FunctionArguments::None, FunctionArguments::None) => Call::new(name, function, None)?,
+            (FunctionArguments::None, FunctionArguments::List(list)) => Call::new(name, function, Some(list))?,
+            (FunctionArguments::None, FunctionArguments::Subquery(query)) => return self.list_subquery(query),
             (FunctionArguments::List(parameters), FunctionArguments::List(list)) if is_exact(ident) => {
                 return self.api_host_call(&parameters.args, &list.args);
             }
             _ => return Err(unsupported(format!("this form of {name}(...)"))),
         };
-        if is_aggregate(&name) {
-            let args = match args {
-                [FunctionArg::Unnamed(FunctionArgExpr::Wildcard)] if name == "count" && !distinct => Vec::new(),
-                args => plain_arguments(args)?,
-            };
-            return self.aggregate(&name, &args, distinct, filter.as_deref());
-        }
-        let call = match name.as_str() {
-            "struct_pack" => self.pack(args.iter().map(named_argument).collect::<Result<Vec<_>>>()?)?,
-            "row" => self.row(plain_arguments(args)?)?,
-            "nullif" if args.len() == 2 => {
-                // It reads its first argument twice.
-                let args = plain_arguments(args)?;
-                let value = self.reusable(args[0])?;
-                Expr::call(&name, vec![self.copy(&value)?, self.expr(args[1])?])?
+        let name = call.name.as_str();
+        match over {
+            Some(over) => return self.window(&call, over),
+            None if is_aggregate(name) => return self.aggregate(&call),
+            None if is_window_function(name) => {
+                return Err(invalid(format!("{name} is a window function, and needs OVER"))
+                    .with_hint(format!("write {name}(...) OVER (ORDER BY ...)")));
             }
-            "unnest" => self.unnest(&plain_arguments(args)?)?,
-            _ => self.plain_call(ident, &name, &plain_arguments(args)?)?,
-        };
-        if distinct || filter.is_some() {
-            return Err(invalid(format!("{name} is not an aggregate, so it takes neither DISTINCT nor FILTER")));
+            None => {}
         }
-        Ok(call)
+        let value = self.scalar_call(ident, &call)?;
+        if call.distinct || call.filter.is_some() || !call.order.is_empty() || call.ignores_nulls {
+            let parts = "neither DISTINCT nor FILTER nor ORDER BY nor IGNORE NULLS";
+            return Err(invalid(format!("{name} is not an aggregate, so it takes {parts}")));
+        }
+        Ok(value)
+    }
+
+    fn scalar_call(&mut self, ident: &ast::Ident, call: &Call<'a>) -> Result<Expr> {
+        let named = |args: &'a [FunctionArg]| args.iter().map(named_argument).collect::<Result<Vec<_>>>();
+        match (call.name.as_str(), call.args) {
+            ("struct_pack", fields) => self.pack(named(fields)?),
+            (name @ ("struct_insert" | "struct_update"), [_, fields @ ..]) => {
+                let value = self.expr(plain_arguments(&call.args[..1])?[0])?;
+                Expr::call(name, vec![value, self.pack(named(fields)?)?])
+            }
+            ("row", _) => self.row(call.plain_arguments()?),
+            ("nullif", [_, _]) => {
+                // It reads its first argument twice.
+                let args = call.plain_arguments()?;
+                let value = self.reusable(args[0])?;
+                Expr::call("nullif", vec![self.copy(&value)?, self.expr(args[1])?])
+            }
+            ("unnest", args) => self.unnest(args),
+            ("grouping" | "grouping_id", _) => self.grouping(&call.plain_arguments()?),
+            ("columns", _) => match &self.frame().variation {
+                Some(Variation::Column(column)) => Ok(column.clone()),
+                _ => Err(unsupported("COLUMNS outside a select list, WHERE or UNPIVOT")),
+            },
+            (name, _) => self.plain_call(ident, name, &call.plain_arguments()?),
+        }
     }
 
     /// `name` is `ident` in lower case.
@@ -113,11 +177,14 @@ impl<'a> Binder<'a> {
                 let keys = self.call("list_value", entries.iter().map(|entry| &*entry.key))?;
                 Expr::call("map", vec![keys, self.call("list_value", entries.iter().map(|entry| &*entry.value))?])
             }
-            Syntax::AtTimeZone { .. } => Err(unsupported("AT TIME ZONE")),
-            Syntax::Collate { .. } => Err(unsupported("COLLATE")),
-            Syntax::GroupingSets(_) => Err(unsupported("GROUPING SETS")),
-            Syntax::Cube(_) => Err(unsupported("CUBE")),
-            Syntax::Rollup(_) => Err(unsupported("ROLLUP")),
+            Syntax::Overlay { expr, overlay_what, overlay_from, overlay_for } => {
+                self.call("overlay", [&**expr, overlay_what, overlay_from].into_iter().chain(overlay_for.as_deref()))
+            }
+            Syntax::AtTimeZone { timestamp, time_zone } => self.call("timezone", [&**time_zone, timestamp]),
+            Syntax::Collate { .. } => Err(unsupported("COLLATE").with_hint("compare or sort by lower(text)")),
+            Syntax::GroupingSets(_) | Syntax::Cube(_) | Syntax::Rollup(_) => {
+                Err(invalid("GROUPING SETS, ROLLUP and CUBE can only be elements of GROUP BY"))
+            }
             Syntax::Lambda(_) => {
                 Err(invalid("a lambda can only be given to a function such as list_filter or list_transform"))
             }

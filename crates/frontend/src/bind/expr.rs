@@ -2,13 +2,14 @@
 
 use dunnart_expr::{Comparison, Expr};
 use dunnart_vector::{Code, DataType, Error, Result, Value};
-use sqlparser::ast::{self, BinaryOperator, Expr as Syntax, UnaryOperator};
+use sqlparser::ast::{self, BinaryOperator, Expr as Syntax};
 
 use super::Binder;
+use super::operator::{not_if, quantified};
 use super::types::data_type;
 use crate::literal;
-use crate::parse::{locate, terms, without_parentheses};
-use crate::refuse::{invalid, refuse, take_apart, unsupported};
+use crate::parse::{locate, terms};
+use crate::refuse::{refuse, take_apart, unsupported};
 
 impl<'a> Binder<'a> {
     pub fn expr(&mut self, syntax: &'a Syntax) -> Result<Expr> {
@@ -121,74 +122,6 @@ impl<'a> Binder<'a> {
         }
     }
 
-    fn unary(&mut self, operator: UnaryOperator, operand: &'a Syntax) -> Result<Expr> {
-        match (operator, operand) {
-            (
-                UnaryOperator::Minus,
-                Syntax::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, false), .. }),
-            ) => literal::number(&format!("-{digits}")),
-            (UnaryOperator::Minus, _) => self.call("-", [operand]),
-            (UnaryOperator::Plus, _) => self.call("+", [operand]),
-            (UnaryOperator::Not, _) => self.condition(operand).map(Expr::negate),
-            _ => Err(unsupported(format!("the operator {operator}"))),
-        }
-    }
-
-    fn binary(&mut self, left: &'a Syntax, operator: &BinaryOperator, right: &'a Syntax) -> Result<Expr> {
-        if let Some(comparison) = comparison(operator) {
-            return Expr::compare(comparison, self.expr(left)?, self.expr(right)?);
-        }
-        let (name, negated) = match operator {
-            BinaryOperator::Plus => ("+", false),
-            BinaryOperator::Minus => ("-", false),
-            BinaryOperator::Multiply => ("*", false),
-            BinaryOperator::Divide => ("/", false),
-            BinaryOperator::DuckIntegerDivide => ("//", false),
-            BinaryOperator::Modulo => ("%", false),
-            BinaryOperator::StringConcat => ("||", false),
-            // The parser's name for `^`.
-            BinaryOperator::BitwiseXor => ("pow", false),
-            BinaryOperator::PGLikeMatch => ("like", false),
-            BinaryOperator::PGNotLikeMatch => ("like", true),
-            BinaryOperator::PGILikeMatch => ("ilike", false),
-            BinaryOperator::PGNotILikeMatch => ("ilike", true),
-            _ => return Err(unsupported(format!("the operator {operator}"))),
-        };
-        self.call(name, [left, right]).map(not_if(negated))
-    }
-
-    fn is(&mut self, operand: &'a Syntax, value: bool) -> Result<Expr> {
-        Expr::same(self.condition(operand)?, Expr::boolean(value))
-    }
-
-    fn between(&mut self, operand: &'a Syntax, low: &'a Syntax, high: &'a Syntax) -> Result<Expr> {
-        let operand = self.reusable(operand)?;
-        let above = Expr::compare(Comparison::Ge, self.copy(&operand)?, self.expr(low)?)?;
-        Ok(Expr::and(vec![above, Expr::compare(Comparison::Le, operand, self.expr(high)?)?]))
-    }
-
-    fn in_list(&mut self, operand: &'a Syntax, items: &'a [Syntax]) -> Result<Expr> {
-        let (operand, items) = (self.reusable(operand)?, self.exprs(items)?);
-        let copies = items.iter().filter(|item| item.as_literal().is_none()).count();
-        self.state.meter.charge(copies * operand.walk().count())?;
-        Expr::in_list(operand, items)
-    }
-
-    fn any(&mut self, operand: &'a Syntax, comparison: Comparison, among: &'a Syntax) -> Result<Expr> {
-        if let Syntax::Subquery(query) = without_parentheses(among) {
-            return self.any_of(operand, comparison, query);
-        }
-        let (operand, list) = (self.reusable(operand)?, self.expr(among)?);
-        let Some((Value::List(values), ty)) = list.as_literal().zip(list.ty.element()) else {
-            return Err(unsupported("ANY or ALL of anything but a subquery or a constant list"));
-        };
-        let items = values.iter().map(|value| Expr::literal(value.clone(), ty.clone()));
-        if comparison == Comparison::Eq {
-            return Expr::in_list(operand, items.collect());
-        }
-        Ok(Expr::or(items.map(|item| Expr::compare(comparison, self.copy(&operand)?, item)).collect::<Result<_>>()?))
-    }
-
     fn case(
         &mut self,
         operand: Option<&'a Syntax>,
@@ -228,36 +161,20 @@ impl<'a> Binder<'a> {
                     Expr::call(name, vec![expr, self.expr(index)?])?
                 }
                 ast::AccessExpr::Subscript(ast::Subscript::Slice { lower_bound, upper_bound, stride }) => {
-                    refuse(stride, "a slice with a step")?;
+                    let step = stride.as_ref().map(|step| self.expr(step)).transpose()?;
+                    let is_reversed =
+                        step.as_ref().and_then(Expr::as_literal).and_then(Value::as_int).is_some_and(|step| step < 0);
+                    let (first, last) = if is_reversed { (-1, 1) } else { (1, -1) };
                     let mut bound = |given: &'a Option<Syntax>, end| {
                         given.as_ref().map_or(Ok(literal::integer(end)), |given| self.expr(given))
                     };
-                    Expr::call("list_slice", vec![expr, bound(lower_bound, 1)?, bound(upper_bound, -1)?])?
+                    let args = [expr, bound(lower_bound, first)?, bound(upper_bound, last)?];
+                    Expr::call("list_slice", args.into_iter().chain(step).collect())?
                 }
             };
         }
         Ok(expr)
     }
-}
-
-fn not_if(negated: bool) -> impl Fn(Expr) -> Expr {
-    move |test| if negated { test.negate() } else { test }
-}
-
-fn comparison(operator: &BinaryOperator) -> Option<Comparison> {
-    Some(match operator {
-        BinaryOperator::Eq => Comparison::Eq,
-        BinaryOperator::NotEq => Comparison::Ne,
-        BinaryOperator::Lt => Comparison::Lt,
-        BinaryOperator::LtEq => Comparison::Le,
-        BinaryOperator::Gt => Comparison::Gt,
-        BinaryOperator::GtEq => Comparison::Ge,
-        _ => return None,
-    })
-}
-
-fn quantified(operator: &BinaryOperator) -> Result<Comparison> {
-    comparison(operator).ok_or_else(|| invalid(format!("ANY and ALL follow a comparison, not {operator}")))
 }
 
 fn binary(hex: &str) -> Result<Expr> {

@@ -4,7 +4,7 @@ use std::mem;
 
 use dunnart_expr::Expr;
 use dunnart_plan::Plan;
-use dunnart_vector::{Code, Error, Result};
+use dunnart_vector::{Code, DataType, Error, Result, Value};
 use sqlparser::ast;
 
 use super::Binder;
@@ -13,7 +13,7 @@ use super::generator::{Explosion, Generator};
 use super::scope::Clause;
 use super::subquery::{Attachment, attach};
 use crate::limits::MAX_UNNESTS;
-use crate::parse::locate;
+use crate::parse::{locate, names, plain_arguments};
 use crate::refuse::{invalid, unsupported};
 
 /// What one select list explodes: a generator, or any number of `unnest`s side by side.
@@ -79,12 +79,30 @@ impl<'a> Binder<'a> {
     }
 
     /// Unlike a generator, it may be part of an expression.
-    pub fn unnest(&mut self, args: &[&'a ast::Expr]) -> Result<Expr> {
-        let &[list] = args else { return Err(unsupported("unnest of anything but one list")) };
+    pub fn unnest(&mut self, args: &'a [ast::FunctionArg]) -> Result<Expr> {
+        let (list, is_recursive) = match args {
+            [list @ .., ast::FunctionArg::Named { name, arg: ast::FunctionArgExpr::Expr(flag), .. }]
+                if names(name, "recursive") =>
+            {
+                let flag = self.constant(flag, "an option of unnest")?.cast(&DataType::Boolean)?;
+                (list, flag.evaluate_constant()? == Value::Bool(true))
+            }
+            list => (list, false),
+        };
+        let [list] = plain_arguments(list)?[..] else { return Err(unsupported("unnest of anything but one list")) };
         if let Some(place) = self.frame().clause.before_output() {
             return Err(too_early(place));
         }
-        let list = self.exploded_list(list)?;
+        let mut list = self.exploded_list(list)?;
+        while is_recursive && let Some(element) = list.ty.element() {
+            match element {
+                DataType::List(_) => list = Expr::call("flatten", vec![list])?,
+                DataType::Struct(_) => {
+                    return Err(unsupported("a recursive unnest of structs").with_hint("write inline(list)"));
+                }
+                _ => break,
+            }
+        }
         let generation = &self.frame().generation;
         if generation.has_generator {
             return Err(several());

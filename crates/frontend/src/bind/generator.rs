@@ -8,7 +8,7 @@ use dunnart_vector::{Code, DataType, Error, Result};
 use sqlparser::ast;
 
 use super::Binder;
-use crate::parse::{plain_arguments, simple_name, without_parentheses};
+use crate::parse::{called, plain_arguments};
 use crate::refuse::invalid;
 
 #[derive(Clone, Copy)]
@@ -40,18 +40,9 @@ impl Generator {
 
     /// The generator that `syntax` is a plain call of, and its one argument.
     pub fn called(syntax: &ast::Expr) -> Option<(Self, &ast::Expr)> {
-        let ast::Expr::Function(function) = without_parentheses(syntax) else { return None };
-        let generator = Self::named(&simple_name(&function.name).ok()?.value.to_lowercase())?;
-        let ast::FunctionArguments::List(list) = &function.args else { return None };
-        let is_plain = list.duplicate_treatment.is_none()
-            && list.clauses.is_empty()
-            && function.within_group.is_empty()
-            && function.parameters == ast::FunctionArguments::None
-            && (&function.filter, &function.over, &function.null_treatment) == (&None, &None, &None);
-        match plain_arguments(&list.args).ok()?[..] {
-            [list] if is_plain => Some((generator, list)),
-            _ => None,
-        }
+        let (name, args) = called(syntax)?;
+        let [list] = plain_arguments(args).ok()?[..] else { return None };
+        Some((Self::named(&name)?, list))
     }
 }
 

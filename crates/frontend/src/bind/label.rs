@@ -2,21 +2,28 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use dunnart_expr::Expr;
+use dunnart_expr::{Exclude, Expr};
 use sqlparser::ast::{self, BinaryOperator, Expr as Syntax, FunctionArg, FunctionArgExpr, UnaryOperator};
 
 use super::call::{trim_name, unit_name};
+use super::window::Spec;
 use crate::literal;
 use crate::parse::{as_path, simple_name, terms};
 
 pub fn label(syntax: &Syntax, params: &[Expr]) -> String {
-    Label { syntax, params }.to_string()
+    label_among(syntax, params, &[])
+}
+
+/// Named `windows` are written out.
+pub fn label_among(syntax: &Syntax, params: &[Expr], windows: &[ast::NamedWindowDefinition]) -> String {
+    Label { syntax, params, windows }.to_string()
 }
 
 #[derive(Clone, Copy)]
 struct Label<'a> {
     syntax: &'a Syntax,
     params: &'a [Expr],
+    windows: &'a [ast::NamedWindowDefinition],
 }
 
 fn separated<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
@@ -43,16 +50,57 @@ impl<'a> Label<'a> {
             FunctionArg::Unnamed(FunctionArgExpr::Expr(arg)) => Some(self.of(arg).to_string()),
             other => Some(other.to_string()),
         });
-        let args = separated(args, ", ");
+        let mut args = separated(args, ", ");
+        for clause in &list.clauses {
+            if let ast::FunctionArgumentClause::OrderBy(keys) = clause {
+                args += &format!(" ORDER BY {}", self.keys(keys));
+            }
+        }
+        if !function.within_group.is_empty() {
+            args += &format!(" ORDER BY {}", self.keys(&function.within_group));
+        }
+        let ignores = ast::NullTreatment::IgnoreNulls;
+        if list.clauses.contains(&ast::FunctionArgumentClause::IgnoreOrRespectNulls(ignores)) {
+            args += " IGNORE NULLS";
+        }
         let distinct =
             if list.duplicate_treatment == Some(ast::DuplicateTreatment::Distinct) { "DISTINCT " } else { "" };
         match simple_name(&function.name).map_or(String::new(), |name| name.value.to_lowercase()).as_str() {
-            "count" if args.is_empty() => f.write_str("count_star()")?,
+            "count" if args.is_empty() && function.over.is_none() => f.write_str("count_star()")?,
             "coalesce" | "ifnull" => write!(f, "COALESCE({args})")?,
+            "grouping" | "grouping_id" => write!(f, "GROUPING({args})")?,
             keyword @ ("nullif" | "if" | "row" | "left" | "right" | "replace") => write!(f, "\"{keyword}\"({args})")?,
-            name => write!(f, "{name}({distinct}{args})")?,
+            name => write!(f, "{}({distinct}{args})", name.replace("percentile_", "quantile_"))?,
         }
-        function.filter.iter().try_for_each(|filter| write!(f, " FILTER (WHERE {})", self.of(filter)))
+        function.filter.iter().try_for_each(|filter| write!(f, " FILTER (WHERE {})", self.of(filter)))?;
+        match function.over.as_ref().map(|over| Spec::of(over, self.windows)) {
+            // Within it no name is written out, as one could stand in its own definition.
+            Some(Ok(spec)) => write!(f, " OVER ({})", Self { windows: &[], ..self }.window(&spec)),
+            _ => Ok(()),
+        }
+    }
+
+    fn keys(self, keys: &'a [ast::OrderByExpr]) -> String {
+        separated(keys.iter().map(|key| format!("{}{}", self.of(&key.expr), key.options)), ", ")
+    }
+
+    fn window(self, spec: &Spec<'a>) -> String {
+        use ast::WindowFrameBound::{CurrentRow, Following, Preceding};
+        let mut parts = Vec::new();
+        parts.extend((!spec.partition.is_empty()).then(|| format!("PARTITION BY {}", self.list(spec.partition))));
+        parts.extend((!spec.order.is_empty()).then(|| format!("ORDER BY {}", self.keys(spec.order))));
+        if let Some(ast::WindowFrame { units, start_bound: start, end_bound }) = spec.frame {
+            match (units, start, end_bound.as_ref().unwrap_or(&CurrentRow)) {
+                (ast::WindowFrameUnits::Range, Preceding(None), CurrentRow) if spec.exclude.is_none() => {}
+                (_, Preceding(None), end @ Following(None)) => parts.push(format!("ROWS BETWEEN {start} AND {end}")),
+                (_, _, end) => parts.push(format!("{units} BETWEEN {start} AND {end}")),
+            }
+        }
+        parts.extend(spec.exclude.map(|exclude| match exclude {
+            Exclude::CurrentRow => "EXCLUDE CURRENT ROW".to_owned(),
+            other => format!("EXCLUDE {other:?}").to_uppercase(),
+        }));
+        parts.join(" ")
     }
 
     fn case(self, operand: Option<&'a Syntax>, arms: &'a [ast::CaseWhen], f: &mut Formatter) -> fmt::Result {
@@ -90,6 +138,11 @@ impl Display for Label<'_> {
                 write!(f, "({})", separated(terms(self.syntax, op).into_iter().map(of), &format!(" {op} ")))
             }
             Syntax::BinaryOp { left, op: BinaryOperator::NotEq, right } => write!(f, "({} != {})", of(left), of(right)),
+            Syntax::BinaryOp { left, op: BinaryOperator::Custom(name), right } if name.ends_with("IN") => {
+                let (open, close) = not(&(name != "IN"));
+                write!(f, "{open}contains({}, {}){close}", of(right), of(left))
+            }
+            Syntax::AtTimeZone { timestamp, time_zone } => write!(f, "timezone({}, {})", of(time_zone), of(timestamp)),
             Syntax::BinaryOp { left, op, right } => write!(f, "({} {op} {})", of(left), of(right)),
             Syntax::IsNull(operand) => write!(f, "({} IS NULL)", of(operand)),
             Syntax::IsNotNull(operand) => write!(f, "({} IS NOT NULL)", of(operand)),
@@ -127,7 +180,7 @@ impl Display for Label<'_> {
                 )
             }
             Syntax::TypedString(typed) => {
-                write!(f, "CAST({} AS {})", typed.value, typed.data_type.to_string().to_lowercase())
+                write!(f, "CAST({} AS {})", typed.value, typed.data_type)
             }
             // The operand is repeated in each arm, which for one that nests could be exponentially often.
             Syntax::Case { operand, conditions, else_result, .. } if operand.as_deref().is_none_or(is_column) => {

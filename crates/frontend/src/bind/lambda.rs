@@ -33,6 +33,11 @@ pub fn higher_order(name: &Ident) -> Option<(HigherOrder, u8)> {
     Some((sparks, 0))
 }
 
+/// Whether an arrow among the arguments of `name` makes a lambda.
+pub fn takes_lambda(name: &Ident) -> bool {
+    higher_order(name).is_some() || names(name, "columns")
+}
+
 impl<'a> Binder<'a> {
     pub fn lambda_call(
         &mut self,
@@ -81,6 +86,7 @@ impl<'a> Binder<'a> {
     fn lambda_body(&mut self, lambda: &'a LambdaFunction, values: &[Expr]) -> Result<Expr> {
         let frame = self.frame();
         let (outer, attached) = (frame.parameters.len(), frame.attached());
+        let (aggregates, windows) = (frame.aggregates.calls.len(), frame.windows.count());
         let own = lambda.params.iter().zip(values);
         frame
             .parameters
@@ -92,10 +98,11 @@ impl<'a> Binder<'a> {
             let what = "a subquery, a JavaScript function or a volatile operand of a comparison within a lambda";
             return Err(unsupported(what).with_hint("compute it as a column first, or explode the list"));
         }
-        let aggregated = frame.aggregates.iter().flat_map(|(_, call)| call.args.iter().chain(&call.filter));
-        let mut read = aggregated.chain(frame.generation.lists()).flat_map(Expr::columns);
+        let aggregated = frame.aggregates.calls[aggregates..].iter().flat_map(|(_, call)| call.exprs());
+        let windowed = (frame.windows.count() > windows).then(|| frame.windows.exprs()).into_iter().flatten();
+        let mut read = aggregated.chain(windowed).chain(frame.generation.lists()).flat_map(Expr::columns);
         if read.any(|id| values.iter().any(|value| value.as_column() == Some(id))) {
-            return Err(invalid("neither an aggregate nor unnest can read the parameter of a lambda"));
+            return Err(invalid("neither an aggregate nor unnest nor a window can read the parameter of a lambda"));
         }
         Ok(body)
     }

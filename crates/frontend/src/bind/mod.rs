@@ -1,20 +1,27 @@
 //! From syntax to plans: names become column ids, and expressions get their types.
 
+mod aggregate;
 mod asof;
+mod attachment;
 mod block;
 mod call;
+mod cte;
 mod expr;
 mod from;
 mod generation;
 mod generator;
 mod grouping;
+mod grouping_sets;
 mod host;
 mod join;
 mod label;
 mod lambda;
 mod lateral;
 mod nearest;
+mod operator;
 mod order;
+mod ordered;
+mod pattern;
 mod query;
 mod recipes;
 mod relation;
@@ -25,7 +32,10 @@ mod share;
 mod statement;
 mod steps;
 mod subquery;
+mod ticks;
+mod time_windows;
 mod types;
+mod window;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -35,7 +45,8 @@ use dunnart_plan::{Column, ColumnIds, Plan};
 use dunnart_vector::{DataType, Result};
 
 pub use self::call::is_built_in;
-use self::query::Cte;
+use self::cte::Cte;
+pub use self::lambda::takes_lambda;
 use self::scope::Frame;
 use self::share::Slot;
 pub use self::types::parse_type;

@@ -1,6 +1,6 @@
 //! `ORDER BY`, `DISTINCT ON` and `LIMIT`.
 
-use dunnart_expr::{Comparison, Expr};
+use dunnart_expr::{Comparison, Expr, OrderKey};
 use dunnart_plan::{Column, Plan, SortKey};
 use dunnart_vector::{DataType, Result, Value};
 use sqlparser::ast;
@@ -21,13 +21,8 @@ pub struct Ordering {
 }
 
 impl Ordering {
-    fn new(output: usize, ast::OrderByOptions { sort, nulls_first }: &ast::OrderByOptions) -> Result<Self> {
-        let descending = match sort {
-            None | Some(ast::OrderBySort::Asc) => false,
-            Some(ast::OrderBySort::Desc) => true,
-            Some(ast::OrderBySort::Using(_)) => return Err(unsupported("ORDER BY ... USING")),
-        };
-        Ok(Self { output, descending, nulls_first: nulls_first.unwrap_or(false) })
+    fn new(output: usize, options: &ast::OrderByOptions) -> Result<Self> {
+        direction(options).map(|(descending, nulls_first)| Self { output, descending, nulls_first })
     }
 
     pub fn keys(order: &[Self], outputs: &[Column]) -> Vec<SortKey> {
@@ -38,6 +33,16 @@ impl Ordering {
         };
         order.iter().map(key).collect()
     }
+}
+
+/// Whether a key descends, and whether its nulls come first.
+fn direction(ast::OrderByOptions { sort, nulls_first }: &ast::OrderByOptions) -> Result<(bool, bool)> {
+    let descending = match sort {
+        None | Some(ast::OrderBySort::Asc) => false,
+        Some(ast::OrderBySort::Desc) => true,
+        Some(ast::OrderBySort::Using(_)) => return Err(unsupported("ORDER BY ... USING")),
+    };
+    Ok((descending, nulls_first.unwrap_or(false)))
 }
 
 /// Nulls come last.
@@ -64,6 +69,16 @@ impl<'a> Binder<'a> {
                 })
                 .collect(),
         }
+    }
+
+    /// The `ORDER BY` of a window or of an aggregate, where a number is only a number.
+    pub fn order_keys(&mut self, keys: &'a [ast::OrderByExpr]) -> Result<Vec<OrderKey>> {
+        let bound = |key: &'a ast::OrderByExpr| {
+            take_apart!(key => ast::OrderByExpr { expr, options } refusing with_fill);
+            let (descending, nulls_first) = direction(options)?;
+            Ok(OrderKey { expr: self.expr(expr)?, descending, nulls_first })
+        };
+        keys.iter().map(bound).collect()
     }
 
     /// A bare name means an output before it means a column of the input.

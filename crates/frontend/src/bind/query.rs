@@ -2,26 +2,25 @@
 
 use dunnart_expr::{Expr, common_type};
 use dunnart_plan::{Column, Plan};
-use dunnart_vector::{Code, DataType, Error, Result};
+use dunnart_vector::{DataType, Result};
 use sqlparser::ast;
 
 use super::Binder;
 use super::block::{Block, Item};
-use super::from::with_column_names;
 use super::relation::Relation;
 use super::scope::Clause;
-use super::share::Slot;
 use super::subquery::{Attachment, attach};
 use crate::literal;
 use crate::parse::{as_path, locate, locate_at, names};
 use crate::refuse::{invalid, take_apart, unsupported};
 
-/// A CTE is bound where it is first read, but sees what its definition saw.
-pub struct Cte<'a> {
-    syntax: &'a ast::Cte,
-    /// How many frames were open at its definition.
-    frames: usize,
-    slot: Option<Slot>,
+/// Refuses the clauses of other dialects.
+pub fn check_clauses(query: &ast::Query) -> Result<()> {
+    take_apart! {
+        query => ast::Query { with: _, body: _, order_by: _, limit_clause: _, fetch: _ }
+        refusing locks as "FOR UPDATE", for_clause, settings, format_clause, pipe_operators
+    }
+    Ok(())
 }
 
 impl<'a> Binder<'a> {
@@ -31,10 +30,8 @@ impl<'a> Binder<'a> {
 
     /// If `query` is a list of `VALUES` to insert, each value is cast straight to its own of the `types`.
     pub fn query_into(&mut self, query: &'a ast::Query, types: Option<&[DataType]>) -> Result<Relation> {
-        take_apart! {
-            query => ast::Query { with, body, order_by, limit_clause, fetch }
-            refusing locks as "FOR UPDATE", for_clause, settings, format_clause, pipe_operators
-        }
+        check_clauses(query)?;
+        let ast::Query { with, body, order_by, limit_clause, fetch, .. } = query;
         self.nested(|binder| {
             let outer_ctes = binder.ctes.len();
             if let Some(with) = with {
@@ -67,48 +64,6 @@ impl<'a> Binder<'a> {
                 Err(unsupported("a statement within a query"))
             }
         }
-    }
-
-    fn define(&mut self, with: &'a ast::With) -> Result<()> {
-        take_apart!(with => ast::With { cte_tables, with_token: _ } refusing recursive as "WITH RECURSIVE");
-        let first = self.ctes.len();
-        for syntax in cte_tables {
-            let name = &syntax.alias.name;
-            if self.ctes[first..].iter().any(|cte| names(name, &cte.syntax.alias.name.value)) {
-                let error = Error::new(Code::AlreadyExists, format!("WITH defines {:?} twice", name.value));
-                return Err(locate_at(error, name.span.start));
-            }
-            self.ctes.push(Cte { syntax, frames: self.frames.len(), slot: None });
-        }
-        Ok(())
-    }
-
-    pub fn cte_names(&self) -> impl Iterator<Item = &str> {
-        self.ctes.iter().map(|cte| cte.syntax.alias.name.value.as_str())
-    }
-
-    pub fn read_cte(&mut self, name: &ast::Ident) -> Result<Option<Relation>> {
-        let Some(index) = self.ctes.iter().rposition(|cte| names(name, &cte.syntax.alias.name.value)) else {
-            return Ok(None);
-        };
-        let Cte { syntax, frames, ref slot } = self.ctes[index];
-        if let Some(slot) = slot.clone() {
-            return self.read(&slot).map(Some);
-        }
-        take_apart!(syntax => ast::Cte { alias, query, materialized, closing_paren_token: _ } refusing from);
-        let later = self.ctes.split_off(index);
-        let (relation, is_correlated) = self.within_outer(frames, |binder| {
-            let outer_reads = |binder: &Self| binder.frames.iter().map(|frame| frame.reads.len()).sum::<usize>();
-            let before = outer_reads(binder);
-            Ok((with_column_names(binder.query(query)?, alias)?, outer_reads(binder) != before))
-        })?;
-        self.ctes.extend(later);
-        if is_correlated || *materialized == Some(ast::CteAsMaterialized::NotMaterialized) {
-            return Ok(Some(relation));
-        }
-        let (relation, slot) = self.share(relation, materialized.is_some())?;
-        self.ctes[index].slot = slot;
-        Ok(Some(relation))
     }
 
     fn values(&mut self, values: &'a ast::Values, types: Option<&[DataType]>) -> Result<Relation> {

@@ -1,10 +1,12 @@
 //! A plan together with the names by which a query sees its columns.
 
+use std::cell::{Cell, OnceCell};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use dunnart_expr::ColumnId;
 use dunnart_plan::{Column, Plan};
-use dunnart_vector::{Code, Error, Result};
+use dunnart_vector::{Code, DataType, Error, Result};
 use sqlparser::ast::Ident;
 
 use crate::parse::{exact, is_exact, locate_at, names};
@@ -18,6 +20,8 @@ pub struct Relation {
 #[derive(Clone)]
 pub struct Named {
     pub table: Option<Arc<str>>,
+    /// That of a table which is read under its own name.
+    pub schema: Option<Arc<str>>,
     pub column: Column,
     /// Reached only through its table's name, as is a column that `USING` has merged with another.
     pub hidden: bool,
@@ -27,7 +31,7 @@ pub struct Named {
 
 impl Named {
     pub fn new(column: Column) -> Self {
-        Self { table: None, column, hidden: false, synonym: None }
+        Self { table: None, schema: None, column, hidden: false, synonym: None }
     }
 
     pub fn is_in(&self, table: &Ident) -> bool {
@@ -83,14 +87,76 @@ pub fn suffix_duplicates(columns: &mut [Column], key: fn(&str) -> String) {
 
 /// The position of the one column that answers to `name`, if any does.
 pub fn find(columns: &[Named], table: Option<&Ident>, name: &Ident) -> Result<Option<usize>> {
-    let mut found = (0..columns.len()).filter(|&index| columns[index].answers_to(table, name));
+    only(columns, (0..columns.len()).filter(|&index| columns[index].answers_to(table, name)), name)
+}
+
+/// Finds among one list of columns. Once it has been asked often it indexes them, so that wide queries stay linear.
+#[derive(Default)]
+pub struct Finder {
+    searches: Cell<usize>,
+    by_name: OnceCell<HashMap<String, Vec<usize>>>,
+    ids: OnceCell<HashSet<ColumnId>>,
+}
+
+impl Finder {
+    pub fn has(&self, columns: &[Named], id: ColumnId) -> bool {
+        self.ids.get_or_init(|| columns.iter().map(|named| named.column.id).collect()).contains(&id)
+    }
+
+    /// The position of the one column that is called `name` and `is_wanted`, if any is.
+    fn find(&self, columns: &[Named], name: &Ident, is_wanted: impl Fn(&Named) -> bool) -> Result<Option<usize>> {
+        const SEARCHES_WITHOUT_INDEX: usize = 64;
+        let is_wanted = |index: &usize| is_wanted(&columns[*index]);
+        if self.searches.replace(self.searches.get() + 1) < SEARCHES_WITHOUT_INDEX {
+            return only(columns, (0..columns.len()).filter(is_wanted), name);
+        }
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name = HashMap::<_, Vec<usize>>::new();
+            for (index, Named { column, synonym, .. }) in columns.iter().enumerate() {
+                let synonym = synonym.iter().filter(|synonym| !synonym.eq_ignore_ascii_case(&column.name));
+                for name in synonym.chain([&column.name]) {
+                    by_name.entry(name.to_ascii_lowercase()).or_default().push(index);
+                }
+            }
+            by_name
+        });
+        only(
+            columns,
+            by_name.get(&name.value.to_ascii_lowercase()).into_iter().flatten().copied().filter(is_wanted),
+            name,
+        )
+    }
+
+    /// The column that `path` starts with, and the names of the fields that follow it.
+    pub fn path<'c, 'p>(&self, columns: &'c [Named], path: &'p [Ident]) -> Result<Option<(&'c Column, &'p [Ident])>> {
+        // `schema.table.column`, then `table.column`, then `column`.
+        for at in (0..path.len().min(3)).rev() {
+            let (qualifiers, name, fields) = (&path[..at], &path[at], &path[at + 1..]);
+            let is_in_schema =
+                |named: &Named| at < 2 || named.schema.as_deref().is_some_and(|own| names(&path[0], own));
+            let found =
+                self.find(columns, name, |named| named.answers_to(qualifiers.last(), name) && is_in_schema(named))?;
+            if let Some(Named { column, .. }) = found.map(|index| &columns[index])
+                && (at > 0 || fields.is_empty() || matches!(column.ty, DataType::Struct(_)))
+            {
+                return Ok(Some((column, fields)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The one of the columns at the positions `found`, all of which answer to `name`.
+fn only(columns: &[Named], mut found: impl Iterator<Item = usize>, name: &Ident) -> Result<Option<usize>> {
     let (first, second) = match (found.next(), found.next()) {
         (Some(first), Some(second)) => (first, second),
         (only, _) => return Ok(only),
     };
     // A table from the API or a file may hold both `a` and `A`.
     let all: Vec<usize> = [first, second].into_iter().chain(found).collect();
-    let in_one_table = all.iter().all(|&index| columns[index].table == columns[first].table);
+    let in_one_table = all.iter().all(|&index| {
+        (&columns[index].schema, &columns[index].table) == (&columns[first].schema, &columns[first].table)
+    });
     let mut exact = all.into_iter().filter(|&index| *columns[index].column.name == name.value);
     if let (true, Some(index), None) = (in_one_table, exact.next(), exact.next()) {
         return Ok(Some(index));

@@ -2,17 +2,20 @@
 
 use std::mem;
 
-use dunnart_expr::{AggregateCall, ColumnId, Expr};
-use dunnart_plan::Column;
-use dunnart_vector::{DataType, Error, Result};
-use sqlparser::ast::Ident;
+use dunnart_expr::{ColumnId, Expr};
+use dunnart_vector::{Error, Result};
+use sqlparser::ast::{self, Ident};
 
 use super::Binder;
-use super::block::{Item, Source};
+use super::aggregate::Aggregates;
+use super::block::{Item, Source, Variation};
 use super::generation::{Generation, too_early};
+use super::grouping::Keys;
+use super::grouping_sets::Sets;
 use super::lambda::Parameter;
-use super::relation::{Named, find, unknown_column, unknown_table};
+use super::relation::{Finder, Named, unknown_column, unknown_table};
 use super::subquery::Attachment;
+use super::window::Windows;
 use crate::parse::{is_exact, names};
 use crate::refuse::invalid;
 
@@ -21,6 +24,7 @@ use crate::refuse::invalid;
 pub struct Frame<'a> {
     /// The columns of its input.
     pub columns: Vec<Named>,
+    pub finder: Finder,
     pub items: Vec<Item<'a>>,
     /// How many of `items` the expression at hand may name by their aliases.
     pub aliases_in_sight: usize,
@@ -29,8 +33,12 @@ pub struct Frame<'a> {
     pub attachments: Vec<Attachment>,
     /// What group keys and the arguments of aggregates need joined to theirs.
     pub before_grouping: Vec<Attachment>,
-    pub keys: Vec<Expr>,
-    pub aggregates: Vec<(Column, AggregateCall)>,
+    pub keys: Keys,
+    pub sets: Option<Sets>,
+    pub aggregates: Aggregates,
+    pub windows: Windows<'a>,
+    /// That of the item at hand.
+    pub variation: Option<Variation>,
     pub generation: Generation,
     /// Those of the lambdas around the expression at hand, outermost first.
     pub parameters: Vec<Parameter<'a>>,
@@ -44,6 +52,9 @@ pub enum Clause {
     #[default]
     Output,
     Having,
+    /// The arguments or the keys of a window function.
+    Window,
+    Qualify,
     /// The list that a select list explodes.
     Exploded,
     /// A place that sees single rows, and so holds no aggregate.
@@ -57,19 +68,29 @@ impl Clause {
             Self::Output => None,
             Self::Having => Some("HAVING"),
             Self::Exploded => Some("the argument of unnest"),
+            Self::Window => Some("a window function"),
+            Self::Qualify => Some("QUALIFY"),
             Self::Rows(place) => Some(place),
         }
+    }
+
+    /// What to call it, if it is evaluated before window functions are.
+    pub fn before_windows(self) -> Option<&'static str> {
+        self.before_output().filter(|_| !matches!(self, Self::Qualify | Self::Exploded))
     }
 }
 
 impl Frame<'_> {
     /// How many attachments its expressions have needed, wherever they go.
     pub fn attached(&self) -> usize {
-        self.attachments.len() + self.before_grouping.len() + self.generation.attachments.len()
+        [&self.attachments, &self.before_grouping, &self.windows.attachments, &self.generation.attachments]
+            .map(Vec::len)
+            .iter()
+            .sum()
     }
 
     pub fn has_column(&self, id: ColumnId) -> bool {
-        self.columns.iter().any(|named| named.column.id == id)
+        self.finder.has(&self.columns, id)
     }
 
     /// The item that `name` is the alias of. The API has no such references.
@@ -77,20 +98,6 @@ impl Frame<'_> {
         let in_sight = if is_exact(name) { &[] } else { &self.items[..self.aliases_in_sight] };
         in_sight.iter().rposition(|item| item.aliased && names(name, &item.name))
     }
-}
-
-/// The column that `path` starts with, and the names of the fields that follow it.
-pub fn find_path<'c, 'p>(columns: &'c [Named], path: &'p [Ident]) -> Result<Option<(&'c Column, &'p [Ident])>> {
-    if let [table, name, fields @ ..] = path
-        && let Some(index) = find(columns, Some(table), name)?
-    {
-        return Ok(Some((&columns[index].column, fields)));
-    }
-    let (name, fields) = (&path[0], &path[1..]);
-    let column = find(columns, None, name)?.map(|index| &columns[index].column);
-    Ok(column
-        .filter(|column| fields.is_empty() || matches!(column.ty, DataType::Struct(_)))
-        .map(|found| (found, fields)))
 }
 
 impl<'a> Binder<'a> {
@@ -118,6 +125,13 @@ impl<'a> Binder<'a> {
         Ok(bound)
     }
 
+    /// Runs `bind`, and tells whether it read a column of a frame that is open now.
+    pub fn noting_outer_reads<T>(&mut self, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, bool)> {
+        let outer_reads = |binder: &Self| binder.frames.iter().map(|frame| frame.reads.len()).sum::<usize>();
+        let before = outer_reads(self);
+        Ok((bind(self)?, outer_reads(self) != before))
+    }
+
     pub fn in_clause<T>(&mut self, clause: Clause, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let before = mem::replace(&mut self.frame().clause, clause);
         let bound = bind(self)?;
@@ -137,10 +151,18 @@ impl<'a> Binder<'a> {
         }
         for depth in (0..self.frames.len()).rev() {
             let Some((expr, fields)) = self.reference_in(depth, path)? else { continue };
-            if depth + 1 < self.frames.len() {
-                self.frames[depth].reads.extend(expr.columns());
-            }
+            let expr = self.read_from(depth, expr);
             return fields.iter().try_fold(expr, |expr, field| expr.field(&field.value));
+        }
+        if let [table] = path
+            && let Some(depth) =
+                self.frames.iter().rposition(|frame| frame.columns.iter().any(|named| named.is_in(table)))
+        {
+            // The name of a table means its row, as a struct.
+            let columns = self.frames[depth].columns.iter().filter(|named| named.is_in(table));
+            let row = Expr::pack(columns.map(|named| (named.column.name.clone(), named.column.expr())).collect());
+            self.state.meter.charge(row.args.len())?;
+            return Ok(self.read_from(depth, row));
         }
         let columns = || self.frames.iter().rev().flat_map(|frame| &frame.columns);
         let candidates = columns().map(|named| &*named.column.name);
@@ -163,12 +185,22 @@ impl<'a> Binder<'a> {
         }
     }
 
+    /// Notes that the query at hand reads `expr` of the one at `depth`.
+    fn read_from(&mut self, depth: usize, expr: Expr) -> Expr {
+        if depth + 1 < self.frames.len() {
+            self.frames[depth].reads.extend(expr.columns());
+        }
+        expr
+    }
+
     fn reference_in<'p>(&mut self, depth: usize, path: &'p [Ident]) -> Result<Option<(Expr, &'p [Ident])>> {
         let frame = &self.frames[depth];
-        let column = find_path(&frame.columns, path)?.map(|(column, fields)| (column.expr(), fields));
+        let column = frame.finder.path(&frame.columns, path)?.map(|(column, fields)| (column.expr(), fields));
+        let reads_groups =
+            frame.clause == Clause::Having || (frame.clause == Clause::Qualify && !frame.keys.is_empty());
         let alias = match &column {
-            // In HAVING, a column that is not a key would only be an error.
-            Some((expr, [])) if frame.clause == Clause::Having && path.len() == 1 && !frame.keys.contains(expr) => {
+            // After grouping, a column that is not a key would only be an error.
+            Some((expr, [])) if reads_groups && path.len() == 1 && !frame.keys.contains(expr) => {
                 frame.aliased(&path[0])
             }
             Some(_) => None,
@@ -191,15 +223,19 @@ impl<'a> Binder<'a> {
                 Some(place) if self.frame().generation.is_read_by(&expr) => Err(too_early(place)),
                 _ => self.copy(&expr),
             },
-            Source::Syntax(syntax) => {
-                let before = mem::replace(&mut self.frame().aliases_in_sight, index);
-                let parameters = mem::take(&mut self.frame().parameters);
-                let expr = self.expr(syntax)?;
-                self.frame().parameters = parameters;
-                self.frame().aliases_in_sight = before;
-                Ok(expr)
-            }
+            Source::Syntax(syntax) => self.item_syntax(index, syntax, None),
+            Source::Varied(syntax, variation) => self.item_syntax(index, syntax, Some(variation)),
             Source::Generator { .. } => Err(Error::internal("a generator was not written out")),
         }
+    }
+
+    fn item_syntax(&mut self, index: usize, syntax: &'a ast::Expr, variation: Option<Variation>) -> Result<Expr> {
+        let frame = self.frame();
+        let in_sight = mem::replace(&mut frame.aliases_in_sight, index);
+        let (parameters, variation) = (mem::take(&mut frame.parameters), mem::replace(&mut frame.variation, variation));
+        let expr = self.expr(syntax)?;
+        let frame = self.frame();
+        (frame.aliases_in_sight, frame.parameters, frame.variation) = (in_sight, parameters, variation);
+        Ok(expr)
     }
 }

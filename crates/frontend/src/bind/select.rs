@@ -9,37 +9,44 @@ use sqlparser::ast;
 use super::Binder;
 use super::block::{Block, Distinct, Item, Source};
 use super::grouping::GroupBy;
-use super::label::label;
-use super::relation::{Named, Relation, find, unknown_column, unknown_table};
-use super::scope::find_path;
+use super::label::label_among;
+use super::relation::{Finder, Named, Relation, find, unknown_column, unknown_table};
+use super::window::check_window_names;
 use crate::limits::{MAX_DEPTH, too_deep};
 use crate::parse::{as_path, locate, names, simple_name};
 use crate::refuse::{invalid, refuse, take_apart, unsupported};
+
+/// What a select list is written against.
+struct Input<'i> {
+    columns: &'i [Named],
+    finder: Finder,
+    windows: &'i [ast::NamedWindowDefinition],
+}
 
 impl<'a> Binder<'a> {
     pub fn select(&mut self, select: &'a ast::Select, order_by: Option<&'a ast::OrderBy>) -> Result<Relation> {
         take_apart! {
             select => ast::Select {
-                distinct, projection, from, selection, lateral_views, group_by, having, flavor,
+                distinct, projection, from, selection, lateral_views, group_by, having, named_window, qualify, flavor,
                 select_token: _, top_before_distinct: _, window_before_qualify: _,
             }
             refusing optimizer_hints, select_modifiers, top, exclude, into as "SELECT INTO", prewhere,
-                connect_by, cluster_by, distribute_by, sort_by, named_window as "WINDOW", qualify, value_table_mode
+                connect_by, cluster_by, distribute_by, sort_by, value_table_mode
         }
         if lateral_views.len() > MAX_DEPTH {
             return Err(too_deep());
         }
         let input = self.from(from)?.unwrap_or_else(|| Relation::new(Plan::one_row(), []));
         let input = lateral_views.iter().try_fold(input, |input, view| self.lateral_view(input, view))?;
+        check_window_names(named_window)?;
         let items = match flavor {
             ast::SelectFlavor::FromFirstNoSelect => Item::all(&input.columns),
-            _ => self.select_list(projection, &input.columns)?,
+            _ => self.items(projection, &input.columns, named_window)?,
         };
         let (group_by, modifiers) = match group_by {
             ast::GroupByExpr::All(modifiers) => (GroupBy::All, modifiers),
             ast::GroupByExpr::Expressions(keys, modifiers) => match keys.as_slice() {
                 [] => (GroupBy::No, modifiers),
-                [ast::Expr::Tuple(keys)] => (GroupBy::Keys(keys), modifiers),
                 keys => (GroupBy::Keys(keys), modifiers),
             },
         };
@@ -49,14 +56,24 @@ impl<'a> Binder<'a> {
             Some(ast::Distinct::Distinct) => Distinct::Rows,
             Some(ast::Distinct::On(keys)) => Distinct::On(keys),
         };
-        let (filter, having) = (selection.as_ref(), having.as_ref());
-        self.block(input, Block { items, filter, group_by, having, distinct, order_by })
+        let (filter, having, qualify) = (selection.as_ref(), having.as_ref(), qualify.as_ref());
+        let named_windows = named_window;
+        self.block(input, Block { items, filter, group_by, having, named_windows, qualify, distinct, order_by })
     }
 
     pub fn select_list(&mut self, list: &'a [ast::SelectItem], input: &[Named]) -> Result<Vec<Item<'a>>> {
-        let mut items = Vec::new();
+        self.items(list, input, &[])
+    }
+
+    fn items(
+        &mut self,
+        list: &'a [ast::SelectItem],
+        columns: &[Named],
+        windows: &[ast::NamedWindowDefinition],
+    ) -> Result<Vec<Item<'a>>> {
+        let (input, mut items) = (Input { columns, finder: Finder::default(), windows }, Vec::new());
         for item in list {
-            self.select_item(item, input, &mut items).map_err(|error| locate(error, item))?;
+            self.select_item(item, &input, &mut items).map_err(|error| locate(error, item))?;
         }
         if items.is_empty() {
             return Err(invalid("the select list has no columns"));
@@ -64,11 +81,12 @@ impl<'a> Binder<'a> {
         Ok(items)
     }
 
-    fn select_item(&mut self, item: &'a ast::SelectItem, input: &[Named], items: &mut Vec<Item<'a>>) -> Result<()> {
+    fn select_item(&mut self, item: &'a ast::SelectItem, within: &Input, items: &mut Vec<Item<'a>>) -> Result<()> {
+        let input = within.columns;
         let (expanded, options) = match item {
             ast::SelectItem::UnnamedExpr(expr) => {
                 items.push(Item {
-                    name: self.name_of(expr, input),
+                    name: self.name_within(expr, within),
                     aliased: false,
                     source: Source::new(expr, Vec::new()),
                 });
@@ -99,9 +117,13 @@ impl<'a> Binder<'a> {
     }
 
     /// A column keeps the case in which its table spells it.
-    pub fn name_of(&self, expr: &ast::Expr, input: &[Named]) -> Arc<str> {
-        let Some(path) = as_path(expr) else { return label(expr, self.params).into() };
-        match find_path(input, path) {
+    pub fn name_of(&self, expr: &ast::Expr, columns: &[Named]) -> Arc<str> {
+        self.name_within(expr, &Input { columns, finder: Finder::default(), windows: &[] })
+    }
+
+    fn name_within(&self, expr: &ast::Expr, input: &Input) -> Arc<str> {
+        let Some(path) = as_path(expr) else { return label_among(expr, self.params, input.windows).into() };
+        match input.finder.path(input.columns, path) {
             Ok(Some((column, []))) => Arc::clone(&column.name),
             _ => path[path.len() - 1].value.as_str().into(),
         }

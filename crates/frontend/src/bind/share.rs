@@ -25,7 +25,7 @@ impl Binder<'_> {
     /// Unless it is `forced`, a bare plan gets no slot: running it again costs less than holding its rows, and lets
     /// each reader push its own filters into it.
     pub fn share(&mut self, relation: Relation, forced: bool) -> Result<(Relation, Option<Slot>)> {
-        if !forced && is_bare(&relation.plan) {
+        if !forced && relation.plan.is_bare() {
             return Ok((relation, None));
         }
         let slot = self.slot(relation);
@@ -77,14 +77,6 @@ impl Binder<'_> {
 enum Place {
     Inline(Plan),
     Shared(usize),
-}
-
-fn is_bare(plan: &Plan) -> bool {
-    plan.walk().all(|node| {
-        use Plan::{Filter, Project, Scan, Shared, Values};
-        matches!(node, Scan(_) | Values { .. } | Shared { .. } | Filter { .. } | Project { .. })
-            && !node.exprs().into_iter().any(Expr::is_volatile)
-    })
 }
 
 fn count_uses(plan: &Plan, uses: &mut [usize]) {

@@ -95,9 +95,7 @@ impl<'a> Binder<'a> {
             ([], Some(query)) => {
                 let (plan, mut columns) = self.query(query)?.into_parts();
                 suffix_duplicates(&mut columns, str::to_ascii_lowercase);
-                let stored = |ty: &DataType| if *ty == DataType::Null { DataType::Int32 } else { ty.clone() };
-                let types: Vec<DataType> = columns.iter().map(|column| stored(&column.ty)).collect();
-                let (plan, columns) = self.converted((plan, columns), &types)?;
+                let (plan, columns) = self.stored((plan, columns))?;
                 let fields = columns.iter().map(|column| Field::new(column.name.clone(), column.ty.clone()));
                 let definitions = fields.map(|field| TableColumn { field, not_null: false }).collect();
                 (definitions, Some(self.finish(Relation::new(plan, columns))?))

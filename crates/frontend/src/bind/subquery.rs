@@ -5,90 +5,22 @@
 
 use std::mem;
 
-use dunnart_expr::{ColumnId, Comparison, Expr};
-use dunnart_plan::{Column, Join, JoinKey, JoinKind, Plan, Side};
-use dunnart_vector::{DataType, Result};
+use dunnart_expr::{AggregateCall, ColumnId, Comparison, Expr, OrderKey};
+use dunnart_plan::{Column, JoinKey, JoinKind, Plan, SortKey};
+use dunnart_vector::{DataType, Result, Value};
 use sqlparser::ast;
 
 use super::Binder;
-use super::host::HostCall;
+pub use super::attachment::{Attachment, attach};
 use super::scope::Clause;
 use crate::literal;
 use crate::parse::{terms, without_parentheses};
 use crate::refuse::invalid;
 
-/// What must be added to the input of a clause before its expressions can be evaluated.
-pub struct Attachment {
-    addition: Addition,
-    /// The columns of that input which the subquery reads.
-    pub reads: Vec<ColumnId>,
-}
-
-enum Addition {
-    Subquery { kind: JoinKind, plan: Box<Plan>, key: Option<Box<JoinKey>> },
-    Computed(Column, Expr),
-    Host(HostCall),
-}
-
-impl From<HostCall> for Attachment {
-    fn from(call: HostCall) -> Self {
-        Self { addition: Addition::Host(call), reads: Vec::new() }
-    }
-}
-
-impl Attachment {
-    /// Its expressions that are evaluated on the input.
-    pub fn operands_mut(&mut self) -> Vec<&mut Expr> {
-        match &mut self.addition {
-            Addition::Subquery { key, .. } => key.iter_mut().map(|key| &mut key.left).collect(),
-            Addition::Computed(_, expr) => vec![expr],
-            Addition::Host(call) => call.args.iter_mut().chain(&mut call.guard).collect(),
-        }
-    }
-
-    /// Every column of the input that it needs.
-    pub fn inputs(&self) -> impl Iterator<Item = ColumnId> {
-        let operands = match &self.addition {
-            Addition::Subquery { key, .. } => key.iter().map(|key| &key.left).collect(),
-            Addition::Computed(_, expr) => vec![expr],
-            Addition::Host(call) => call.args.iter().chain(&call.guard).collect(),
-        };
-        operands.into_iter().flat_map(Expr::columns).chain(self.reads.iter().copied())
-    }
-
-    pub fn host_call(&self) -> Option<&HostCall> {
-        if let Addition::Host(call) = &self.addition { Some(call) } else { None }
-    }
-
-    pub fn host_call_mut(&mut self) -> Option<&mut HostCall> {
-        if let Addition::Host(call) = &mut self.addition { Some(call) } else { None }
-    }
-
-    pub fn outputs(&self) -> Vec<ColumnId> {
-        match &self.addition {
-            Addition::Subquery { kind: JoinKind::Mark(column) | JoinKind::MarkIn(column), .. }
-            | Addition::Host(HostCall { column, .. })
-            | Addition::Computed(column, _) => vec![column.id],
-            Addition::Subquery { plan, .. } => plan.columns().iter().map(|column| column.id).collect(),
-        }
-    }
-}
-
 /// A conjunct, with what it needs attached.
 pub struct Staged {
     pub attachments: Vec<Attachment>,
     pub expr: Expr,
-}
-
-pub fn attach(input: Plan, attachments: impl IntoIterator<Item = Attachment>) -> Plan {
-    attachments.into_iter().fold(input, |left, attachment| match attachment.addition {
-        Addition::Subquery { kind, plan, key } => {
-            let keys = key.into_iter().map(|key| *key).collect();
-            Join { kind, left, right: *plan, keys, predicate: Vec::new(), build: Side::Right }.into()
-        }
-        Addition::Computed(column, expr) => left.extend(vec![(column, expr)]),
-        Addition::Host(call) => call.over(left),
-    })
 }
 
 /// A subquery sees only the rows that passed the conjuncts before it, which may be its guards.
@@ -141,8 +73,7 @@ impl<'a> Binder<'a> {
     }
 
     fn attach_subquery(&mut self, kind: JoinKind, Subquery { plan, reads, .. }: Subquery, key: Option<JoinKey>) {
-        let addition = Addition::Subquery { kind, plan: Box::new(plan), key: key.map(Box::new) };
-        self.frame().attachments.push(Attachment { addition, reads });
+        self.frame().attachments.push(Attachment::subquery(kind, plan, key, reads));
     }
 
     /// Binds an operand that will be written out more than once. A volatile one is computed first, and so only once.
@@ -152,8 +83,7 @@ impl<'a> Binder<'a> {
             return Ok(expr);
         }
         let column = self.column("operand", expr.ty.clone());
-        let addition = Addition::Computed(column.clone(), expr);
-        self.frame().attachments.push(Attachment { addition, reads: Vec::new() });
+        self.frame().attachments.push(Attachment::computed(column.clone(), expr));
         Ok(column.expr())
     }
 
@@ -166,6 +96,23 @@ impl<'a> Binder<'a> {
         let value = subquery.columns[0].expr();
         self.attach_subquery(JoinKind::Single, subquery, None);
         Ok(value)
+    }
+
+    /// `ARRAY(query)`: its values as a list, in its order.
+    pub fn list_subquery(&mut self, query: &'a ast::Query) -> Result<Expr> {
+        let mut subquery = self.subquery(query, Some(1))?;
+        let mut call = AggregateCall::bind("list", vec![subquery.columns[0].expr()], false, None)?;
+        // Unnesting a correlated query does not keep the order of its rows.
+        let sorted = if let Plan::Limit { input, .. } = &subquery.plan { input } else { &subquery.plan };
+        if let Plan::Sort { keys, .. } = sorted {
+            let key = |SortKey { expr, descending, nulls_first }| OrderKey { expr, descending, nulls_first };
+            call = call.ordered_by(keys.iter().cloned().map(key).collect())?;
+        }
+        let list = self.column("list", call.ty.clone());
+        let aggregates = vec![(list.clone(), call)];
+        subquery.plan = Plan::Aggregate { input: Box::new(subquery.plan), keys: Vec::new(), aggregates };
+        self.attach_subquery(JoinKind::Single, subquery, None);
+        Expr::coalesce(vec![list.expr(), Expr::literal(Value::List([].into()), list.ty)])
     }
 
     pub fn exists(&mut self, query: &'a ast::Query) -> Result<Expr> {

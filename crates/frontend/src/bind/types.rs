@@ -45,6 +45,8 @@ fn type_at(syntax: &Syntax, depth: usize) -> Result<DataType> {
         Varchar(_) | Char(_) | Character(_) | CharacterVarying(_) | CharVarying(_) | Nvarchar(_) | Text | String(_) => {
             DataType::Text
         }
+        // JSON is kept as its text.
+        JSON => DataType::Text,
         Blob(None) | Bytea | Binary(None) | Varbinary(None) => DataType::Binary,
         Date => DataType::Date,
         Time(None, TimezoneInfo::None | TimezoneInfo::WithoutTimeZone) => DataType::Time,

@@ -59,9 +59,20 @@ impl Dialect for Dunnart {
     }
 
     fn get_next_precedence(&self, parser: &Parser) -> Option<Result<u8, ParserError>> {
-        match parser.peek_token_ref().token {
-            Token::StringConcat => Some(Ok(self.prec_value(Precedence::PgOther))),
+        match &parser.peek_token_ref().token {
             Token::Caret => Some(Ok(POWER)),
+            Token::CustomBinaryOperator(name) => Some(Ok(match name.as_str() {
+                "**" => POWER,
+                "IN" | "NOT IN" | "~~~" | "!~~~" => self.prec_value(Precedence::Between),
+                _ => self.prec_value(Precedence::PgOther),
+            })),
+            Token::StringConcat
+            | Token::Tilde
+            | Token::ExclamationMarkTilde
+            | Token::DoubleTilde
+            | Token::DoubleTildeAsterisk
+            | Token::ExclamationMarkDoubleTilde
+            | Token::ExclamationMarkDoubleTildeAsterisk => Some(Ok(self.prec_value(Precedence::PgOther))),
             _ => None,
         }
     }
@@ -70,20 +81,34 @@ impl Dialect for Dunnart {
         if let Token::EscapedStringLiteral(_) = parser.peek_token_ref().token {
             return Some(parser.parse_value().map(Expr::Value));
         }
-        // A sign binds more tightly than a power: `-2 ^ 2` is 4.
-        let negate = |operand| Expr::UnaryOp { op: UnaryOperator::Minus, expr: Box::new(operand) };
-        parser.consume_token(&Token::Minus).then(|| parser.parse_subexpr(SIGN).map(negate))
+        if parser.consume_tokens(&[Token::LParen, Token::RParen]) {
+            return Some(Ok(Expr::Tuple(Vec::new())));
+        }
+        if parser.parse_keywords(&[Keyword::GROUPING, Keyword::SETS]) {
+            return Some(nested_grouping_sets(parser));
+        }
+        let (op, precedence) = match parser.peek_token_ref().token {
+            // A sign binds more tightly than a power: `-2 ^ 2` is 4.
+            Token::Minus => (UnaryOperator::Minus, SIGN),
+            Token::Tilde => (UnaryOperator::BitwiseNot, self.prec_value(Precedence::PgOther)),
+            Token::AtSign => (UnaryOperator::PGAbs, self.prec_value(Precedence::PgOther)),
+            _ => return None,
+        };
+        parser.advance_token();
+        Some(parser.parse_subexpr(precedence).map(|operand| Expr::UnaryOp { op, expr: Box::new(operand) }))
     }
 
     enable! {
         allow_extract_custom
         allow_extract_single_quotes
         support_map_literal_syntax
+        supports_aggregate_order_by_with_empty_args
         supports_array_typedef_with_brackets
         supports_bitwise_shift_operators
         supports_cte_materialization
         supports_dictionary_syntax
         supports_explain_with_utility_options
+        supports_factorial_operator
         supports_filter_during_aggregation
         supports_from_first_select
         supports_group_by_expr
@@ -96,6 +121,7 @@ impl Dialect for Dunnart {
         supports_notnull_operator
         supports_numeric_literal_underscores
         supports_order_by_all
+        supports_select_expr_star
         supports_select_item_multi_column_alias
         supports_select_wildcard_exclude
         supports_select_wildcard_rename
@@ -104,5 +130,13 @@ impl Dialect for Dunnart {
         supports_tilde_like_match_operator
         supports_trailing_commas
         supports_values_as_table_factor
+        supports_window_function_null_treatment_arg
     }
+}
+
+fn nested_grouping_sets(parser: &mut Parser) -> Result<Expr, ParserError> {
+    parser.expect_token(&Token::LParen)?;
+    let sets = parser.parse_comma_separated(|parser| Ok(vec![parser.parse_expr()?]))?;
+    parser.expect_token(&Token::RParen)?;
+    Ok(Expr::GroupingSets(sets))
 }

@@ -1,6 +1,8 @@
 //! From SQL text to syntax trees of bounded depth.
 
+mod chain;
 mod dialect;
+mod marker;
 mod respell;
 mod shape;
 mod syntax;
@@ -15,6 +17,7 @@ use sqlparser::ast::{self, VisitMut};
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
+pub use marker::Marker;
 pub use shape::balanced;
 pub use syntax::*;
 
@@ -69,6 +72,7 @@ fn parse<T: VisitMut>(text: &str, params: usize, rule: Rule<T>) -> Result<T> {
 fn parse_tokens<T: VisitMut>(tokens: Vec<TokenWithSpan>, rule: Rule<T>) -> Result<T> {
     let end = tokens.last().and_then(|token| position(token.span.end));
     with_stack(tokens.len(), || {
+        let tokens = respell::respelt(tokens)?;
         let parser = Parser::new(&dialect::Dunnart).with_recursion_limit(MAX_DEPTH);
         let mut parser = parser.with_tokens_with_locations(tokens);
         let parsed = rule(&mut parser).and_then(|tree| parser.expect_token(&Token::EOF).map(|_| tree));

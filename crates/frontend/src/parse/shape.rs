@@ -9,6 +9,7 @@ use std::ops::ControlFlow;
 use dunnart_vector::Result;
 use sqlparser::ast::{self, BinaryOperator, SetExpr, SetOperator, VisitMut, VisitorMut};
 
+use super::chain::unchain;
 use crate::limits::{MAX_DEPTH, too_deep};
 
 pub fn bound_depth(tree: &mut impl VisitMut) -> Result<()> {
@@ -55,6 +56,7 @@ impl VisitorMut for Balancer {
     type Break = ();
 
     fn pre_visit_expr(&mut self, expr: &mut ast::Expr) -> ControlFlow<()> {
+        unchain(expr);
         balance_logic(expr);
         self.descend(1)
     }

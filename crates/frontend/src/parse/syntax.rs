@@ -44,6 +44,19 @@ pub fn plain_arguments(args: &[ast::FunctionArg]) -> Result<Vec<&ast::Expr>> {
         .collect()
 }
 
+/// The name, in lower case, and the arguments of a call that has no other parts.
+pub fn called(syntax: &ast::Expr) -> Option<(String, &[ast::FunctionArg])> {
+    let ast::Expr::Function(function) = without_parentheses(syntax) else { return None };
+    let ast::FunctionArguments::List(list) = &function.args else { return None };
+    let is_plain = list.duplicate_treatment.is_none()
+        && list.clauses.is_empty()
+        && function.within_group.is_empty()
+        && function.parameters == ast::FunctionArguments::None
+        && (&function.filter, &function.over, &function.null_treatment) == (&None, &None, &None);
+    let name = simple_name(&function.name).ok().filter(|_| is_plain)?;
+    Some((name.value.to_lowercase(), &list.args))
+}
+
 pub fn without_parentheses(mut expr: &ast::Expr) -> &ast::Expr {
     while let ast::Expr::Nested(inner) = expr {
         expr = inner;

@@ -6,7 +6,7 @@ use dunnart_vector::{Code, Error, Result};
 use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
 
 use super::dialect::Dunnart;
-use super::{locate_at, respell};
+use super::locate_at;
 use crate::limits::{MAX_DEPTH, MAX_SQL_BYTES, MAX_TOKENS, too_deep};
 use crate::refuse::{invalid, unsupported};
 
@@ -30,12 +30,11 @@ pub fn split(text: &str) -> Result<Vec<TokenWithSpan>> {
     Ok(tokens)
 }
 
-/// Makes `tokens`, whose placeholders take `params` values, fit for the parser.
+/// Checks `tokens`, whose placeholders take `params` values.
 pub fn prepare(mut tokens: Vec<TokenWithSpan>, params: usize) -> Result<Vec<TokenWithSpan>> {
     check_brackets(&tokens)?;
     number_placeholders(&mut tokens, params)?;
-    respell::keywords(&mut tokens)?;
-    Ok(respell::with_implied_selects(respell::with_view_aliases(tokens)))
+    Ok(tokens)
 }
 
 /// Refuses deep brackets before the parser tries each reading of them. In `INT[][]` they nest by following each other.

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use dunnart_expr::{Expr, Kind};
+use dunnart_expr::Expr;
 use dunnart_plan::{Column, Host, HostMode, Plan};
 use dunnart_vector::{Code, DataType, Error, Field, HostFunction, Result};
 use sqlparser::ast::{self, FunctionArg, FunctionArgExpr};
 
 use super::guard::Guarded;
 use crate::bind::Binder;
+use crate::bind::attachment::{Attachment, only_if};
 use crate::bind::generator::Outputs;
-use crate::bind::subquery::Attachment;
 use crate::bind::types::data_type;
 use crate::parse::plain_arguments;
 use crate::{NamedFunction, Signature};
@@ -31,8 +31,7 @@ impl HostCall {
             let guard = Expr::and(guard);
             // An argument may fail too, on the rows that the guard keeps out.
             for arg in args.iter_mut().filter(|arg| arg.can_fail()) {
-                let branches = vec![guard.clone(), arg.clone(), Expr::null(arg.ty.clone())];
-                *arg = Expr::new(Kind::Case, branches, arg.ty.clone());
+                *arg = only_if(&guard, arg);
             }
             args.push(guard);
             function = Arc::new(Guarded { function, returns: column.ty.clone() });

@@ -1,4 +1,4 @@
-//! Keeps a host function from the rows that never reach its place in an expression.
+//! Keeps a host function, or a subquery that can fail, from the rows that never reach its place in an expression.
 //!
 //! In `CASE WHEN kind = 'n' THEN parse(text) END` the call is made below the `CASE`, where every row passes. So it takes
 //! the conditions that lead to it along, and the function is handed only the rows that meet them.
@@ -9,9 +9,8 @@ use std::sync::Arc;
 use dunnart_expr::{ColumnId, Expr, Kind};
 use dunnart_vector::{Batch, Code, DataType, Error, HostFunction, HostInstance, Mask, Pending, Result, Vector};
 
-use super::HostCall;
 use crate::bind::Binder;
-use crate::bind::subquery::Attachment;
+use crate::bind::attachment::Attachment;
 use crate::limits::Meter;
 use crate::refuse::unsupported;
 
@@ -20,10 +19,10 @@ impl Binder<'_> {
     pub fn guard_calls(&mut self, expr: &Expr, first: usize) -> Result<()> {
         let attachments = self.frames.last_mut().and_then(|frame| frame.attachments.get_mut(first..));
         let is_conditional = matches!(expr.kind, Kind::Case | Kind::And | Kind::Or | Kind::Coalesce);
-        let Some(attachments) = attachments.filter(|all| is_conditional && all.iter().any(|a| a.host_call().is_some()))
-        else {
+        let Some(attachments) = attachments.filter(|_| is_conditional) else { return Ok(()) };
+        if !attachments.iter_mut().any(|attachment| attachment.guard_mut().is_some()) {
             return Ok(());
-        };
+        }
         // A call belongs to the first argument that reads it, at any remove.
         let mut is_placed = vec![false; attachments.len()];
         for (index, arg) in expr.args.iter().enumerate() {
@@ -35,8 +34,8 @@ impl Binder<'_> {
                 }
                 *is_placed = true;
                 read.extend(attachment.inputs());
-                if let Some(call) = attachment.host_call_mut() {
-                    guard(call, way_to(expr, index)?, &mut self.state.meter)?;
+                if attachment.guard_mut().is_some() {
+                    guard(attachment, way_to(expr, index)?, &mut self.state.meter)?;
                 }
             }
         }
@@ -46,21 +45,25 @@ impl Binder<'_> {
     /// Guards every call from the attachment `first` on by the `FILTER` of their aggregate.
     pub fn guard_by_filter(&mut self, filter: &Expr, first: usize) -> Result<()> {
         let attachments = self.frames.last_mut().map_or(&mut [][..], |frame| &mut frame.attachments[first..]);
-        let mut calls = attachments.iter_mut().filter_map(Attachment::host_call_mut);
-        calls.try_for_each(|call| guard(call, vec![filter.clone().cast(&DataType::Boolean)?], &mut self.state.meter))
+        attachments.iter_mut().try_for_each(|attachment| guard(attachment, vec![filter.clone()], &mut self.state.meter))
     }
 }
 
-/// Puts `conjuncts` before those that `call` has. They are evaluated again, so they must give the same answer.
-fn guard(call: &mut HostCall, conjuncts: Vec<Expr>, meter: &mut Meter) -> Result<()> {
-    meter.charge(conjuncts.iter().flat_map(Expr::walk).count() * (1 + call.args.len()))?;
-    if conjuncts.iter().any(Expr::is_volatile) {
-        return Err(unsupported("a JavaScript function behind a volatile condition")
-            .with_hint("compute the condition as a column first"));
+/// Puts `conjuncts` before those that `attachment` has. They are evaluated again, so they must give the same answer.
+fn guard(attachment: &mut Attachment, conjuncts: Vec<Expr>, meter: &mut Meter) -> Result<()> {
+    let arguments = attachment.host_call().map(|call| call.args.len());
+    let Some(guard) = attachment.guard_mut() else { return Ok(()) };
+    meter.charge(conjuncts.iter().flat_map(Expr::walk).count() * (1 + arguments.unwrap_or(0)))?;
+    match (conjuncts.iter().any(Expr::is_volatile), arguments) {
+        (true, Some(_)) => Err(unsupported("a JavaScript function behind a volatile condition")
+            .with_hint("compute the condition as a column first")),
+        (true, None) => Ok(()),
+        (false, _) => {
+            guard.retain(|known| !conjuncts.contains(known));
+            guard.splice(..0, conjuncts);
+            Ok(())
+        }
     }
-    call.guard.retain(|known| !conjuncts.contains(known));
-    call.guard.splice(..0, conjuncts);
-    Ok(())
 }
 
 /// The conjuncts that hold for the rows on which the argument `index` of `expr` is evaluated.

@@ -1,0 +1,208 @@
+//! Clauses of queries and of calls.
+
+use dunnart_vector::Result;
+use sqlparser::keywords::Keyword;
+use sqlparser::tokenizer::Token;
+
+use super::tree::{Node, position, starts_with};
+use super::word;
+use crate::parse::{Marker, exact, locate_at};
+use crate::refuse::unsupported;
+
+/// Turns `ASOF ... JOIN` into `GLOBAL ... JOIN`, the one prefix that the parser takes before every kind of join,
+/// `exists(list, lambda)` into the call of a plain name, and `FILTER (p)` into `FILTER (WHERE p)`.
+pub fn keywords(nodes: &mut [Node]) -> Result<()> {
+    for at in 0..nodes.len() {
+        let follows_call = at > 1 && nodes[at - 1].is_parentheses() && nodes[at - 2].keyword() != Keyword::ON;
+        let [own, rest @ ..] = &mut nodes[at..] else { continue };
+        let arguments = rest.first().filter(|next| next.is_parentheses()).map(|next| &next.inner[..]);
+        let refused = match own.keyword() {
+            Keyword::GLOBAL if starts_join(rest) => Some("GLOBAL JOIN"),
+            Keyword::USING if starts_with(rest, &["key"]) => Some("USING KEY"),
+            Keyword::LIMIT if is_percentage(rest) => Some("LIMIT with a percentage"),
+            _ => (own.is("positional") && starts_with(rest, &["join"])).then_some("POSITIONAL JOIN"),
+        };
+        if let Some(what) = refused {
+            return Err(locate_at(unsupported(what), own.span.start));
+        }
+        match (own.keyword(), arguments) {
+            (Keyword::ASOF, _) if starts_join(rest) => own.token = Token::make_keyword("GLOBAL"),
+            (Keyword::EXISTS, Some(inner)) if !is_query(inner) => own.token = Token::make_word("exists", Some('"')),
+            (Keyword::FILTER, Some(inner)) if follows_call && !starts_with(inner, &["where"]) => {
+                rest[0].inner.insert(0, Node::word("WHERE", own.span));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn is_percentage(count: &[Node]) -> bool {
+    match count {
+        [_, unit, rest @ ..] => {
+            unit.is("percent") || (unit.token == Token::Mod && rest.first().is_none_or(|next| next.is("offset")))
+        }
+        _ => false,
+    }
+}
+
+fn starts_join(nodes: &[Node]) -> bool {
+    use Keyword::{ANTI, CROSS, FULL, INNER, JOIN, LEFT, NATURAL, OUTER, RIGHT, SEMI};
+    let mut words = nodes.iter().map(Node::keyword).take(4);
+    words.find(|word| !matches!(word, NATURAL | INNER | CROSS | LEFT | RIGHT | FULL | OUTER | SEMI | ANTI))
+        == Some(JOIN)
+}
+
+pub fn is_query(nodes: &[Node]) -> bool {
+    use Keyword::{FROM, PIVOT, SELECT, TABLE, UNPIVOT, VALUES, WITH};
+    match nodes.first() {
+        Some(first) if first.is_parentheses() => is_query(&first.inner),
+        Some(first) => matches!(first.keyword(), SELECT | WITH | FROM | VALUES | PIVOT | UNPIVOT | TABLE),
+        None => false,
+    }
+}
+
+/// `DESCRIBE t` becomes `SELECT <describe> FROM t`, and so can stand wherever a query can. So do its kin.
+pub fn inspection(mut nodes: Vec<Node>) -> Vec<Node> {
+    let [verb, subject, ..] = &nodes[..] else { return nodes };
+    let span = verb.span;
+    let select = |marker| vec![Node::word("SELECT", span), Node::marker(marker, span)];
+    if starts_with(&nodes, &["show", "tables"]) {
+        // `SHOW TABLES FROM shop` then has the schema where a table would be.
+        return select(Marker::Tables).into_iter().chain(nodes.drain(2..)).collect();
+    }
+    if !(subject.is_word() || subject.is_parentheses() || subject.is_literal()) {
+        return nodes;
+    }
+    let marker = match verb.keyword() {
+        Keyword::TABLE => return [Node::word("FROM", span)].into_iter().chain(nodes.drain(1..)).collect(),
+        Keyword::DESCRIBE | Keyword::DESC => Marker::Describe,
+        Keyword::SHOW if nodes.len() == 2 || is_query(&nodes[1..]) => Marker::Describe,
+        _ if verb.is("summarize") => Marker::Summarize,
+        _ => return nodes,
+    };
+    let mut subject = nodes.split_off(if subject.is("table") { 2 } else { 1 });
+    if is_query(&subject) {
+        subject = vec![Node::parentheses(subject, span)];
+    }
+    select(marker).into_iter().chain([Node::word("FROM", span)]).chain(subject).collect()
+}
+
+/// Whether the node at `at` starts a clause of a query.
+pub fn starts_clause(nodes: &[Node], at: usize) -> bool {
+    use Keyword::*;
+    let before = at.checked_sub(1).map(|before| &nodes[before]);
+    let is_name = before.is_some_and(|before| before.token == Token::Period || before.keyword() == AS);
+    match nodes[at].keyword() {
+        FROM => !(at > 1 && nodes[at - 1].is("distinct") && matches!(nodes[at - 2].keyword(), IS | NOT)),
+        GROUP | ORDER => starts_with(&nodes[at + 1..], &["by"]),
+        SELECT => true,
+        WHERE | HAVING | WINDOW | QUALIFY | LIMIT | OFFSET | FETCH | UNION | INTERSECT | EXCEPT => !is_name,
+        _ => false,
+    }
+}
+
+/// `SELECT total: a + b FROM s: sales` becomes `SELECT a + b AS total FROM sales AS s`.
+pub fn prefix_aliases(nodes: Vec<Node>) -> Vec<Node> {
+    if !nodes.iter().any(|node| node.token == Token::Colon) {
+        return nodes;
+    }
+    let (mut clause, mut alias, mut respelt) = (Keyword::NoKeyword, None::<&Node>, Vec::new());
+    let named = |alias: Option<&Node>| alias.map(|alias| [Node::word("AS", alias.span), alias.clone()]);
+    let mut at = 0;
+    while let Some(node) = nodes.get(at) {
+        let is_new_clause = starts_clause(&nodes, at);
+        let ends_table = clause == Keyword::FROM
+            && node.is_word()
+            && at > 0
+            && !matches!(nodes[at - 1].token, Token::Period | Token::Colon);
+        if is_new_clause || ends_table || node.token == Token::Comma {
+            respelt.extend(named(alias.take()).into_iter().flatten());
+        }
+        clause = if is_new_clause { node.keyword() } else { clause };
+        let has_colon = node.is_word() && nodes.get(at + 1).is_some_and(|next| next.token == Token::Colon);
+        if has_colon && alias.is_none() && matches!(clause, Keyword::SELECT | Keyword::FROM) {
+            alias = Some(node);
+            at += 1;
+        } else {
+            respelt.push(node.clone());
+        }
+        at += 1;
+    }
+    respelt.extend(named(alias).into_iter().flatten());
+    respelt
+}
+
+/// The `EXCLUDE` that ends a window's frame becomes the last key of its `ORDER BY`.
+pub fn frame_exclusion(nodes: &mut Vec<Node>) {
+    let ends_with =
+        |words: &[&str]| nodes.len().checked_sub(words.len()).filter(|&at| starts_with(&nodes[at..], words));
+    let forms: [(&[&str], _); 4] = [
+        (&["exclude", "current", "row"], Some(Marker::ExcludeCurrentRow)),
+        (&["exclude", "group"], Some(Marker::ExcludeGroup)),
+        (&["exclude", "ties"], Some(Marker::ExcludeTies)),
+        (&["exclude", "no", "others"], None),
+    ];
+    let Some((end, marker)) = forms.into_iter().find_map(|(words, marker)| Some((ends_with(words)?, marker))) else {
+        return;
+    };
+    let is_unit = |node: &Node| matches!(node.keyword(), Keyword::ROWS | Keyword::RANGE | Keyword::GROUPS);
+    let Some(frame) = nodes[..end].iter().rposition(is_unit) else { return };
+    let span = nodes[end].span;
+    nodes.truncate(end);
+    let Some(marker) = marker else { return };
+    let lead = match position(nodes, &["order", "by"]) {
+        Some(_) => vec![Node::comma(span)],
+        None => vec![Node::word("ORDER", span), Node::word("BY", span)],
+    };
+    nodes.splice(frame..frame, lead.into_iter().chain([Node::marker(marker, span)]));
+}
+
+/// Gives an [`exact`] alias, which stands for none, to a `LATERAL VIEW f(x) v` that is followed by a clause whose first
+/// word the parser would take for one.
+pub fn view_aliases(nodes: Vec<Node>) -> Vec<Node> {
+    use Keyword::{EXCEPT, FETCH, INTERSECT, LIMIT, OFFSET, ORDER, QUALIFY, SELECT, UNION, VIEW, WINDOW};
+    let mut completed: Vec<Node> = Vec::with_capacity(nodes.len());
+    for next in nodes {
+        if let ORDER | LIMIT | OFFSET | FETCH | UNION | INTERSECT | EXCEPT | SELECT | WINDOW | QUALIFY = next.keyword()
+            && let [.., view, _, arguments, name] = &completed[..]
+            && (view.keyword() == VIEW
+                || view.is("outer") && completed.iter().nth_back(4).is_some_and(|n| n.is("view")))
+            && arguments.is_parentheses()
+            && !name.is("as")
+        {
+            completed.push(Node::new(word(&exact("")), next.span));
+        }
+        completed.push(next);
+    }
+    completed
+}
+
+/// Turns `FROM t WHERE` into `FROM t SELECT * WHERE`, which is how the parser wants it.
+pub fn implied_selects(nodes: Vec<Node>) -> Vec<Node> {
+    #[derive(Clone, Copy, PartialEq)]
+    enum Seen {
+        Nothing,
+        From,
+        Verb,
+    }
+    use Keyword::*;
+    // The `FROM` of `IS DISTINCT FROM` starts no query.
+    let is_test = |before: &Node| matches!(before.keyword(), IS | NOT);
+    let (mut seen, mut completed) = (Seen::Nothing, Vec::with_capacity(nodes.len()));
+    for next in nodes {
+        seen = match next.keyword() {
+            UNION | INTERSECT | EXCEPT => Seen::Nothing,
+            SELECT | DELETE | UPDATE => Seen::Verb,
+            DISTINCT if seen == Seen::Nothing && completed.last().is_some_and(is_test) => Seen::Verb,
+            FROM if seen == Seen::Nothing => Seen::From,
+            WHERE | GROUP | HAVING | WINDOW | QUALIFY if seen == Seen::From => {
+                completed.extend([Node::word("SELECT", next.span), Node::new(Token::Mul, next.span)]);
+                Seen::Verb
+            }
+            _ => seen,
+        };
+        completed.push(next);
+    }
+    completed
+}

@@ -1,0 +1,64 @@
+//! Forms of SQL that the parser lacks, spelt in tokens that it accepts.
+//!
+//! Each rule sees the tokens within one pair of brackets. Where the parser's tree has no place for a form, the rule
+//! leaves a [`Marker`](super::Marker) for the binder.
+
+mod clauses;
+mod operators;
+mod reshape;
+mod sample;
+mod tree;
+
+use std::mem;
+
+use dunnart_vector::Result;
+use sqlparser::ast::Ident;
+use sqlparser::tokenizer::{Token, TokenWithSpan};
+
+use self::tree::Node;
+
+pub fn word(name: &Ident) -> Token {
+    Token::make_word(&name.value, name.quote_style)
+}
+
+pub fn respelt(tokens: Vec<TokenWithSpan>) -> Result<Vec<TokenWithSpan>> {
+    let (mut all, mut statement) = (Vec::with_capacity(tokens.len()), Vec::new());
+    let mut nodes = tree::nest(tokens).into_iter();
+    loop {
+        match nodes.next() {
+            Some(node) if node.token != Token::SemiColon => statement.push(node),
+            end => {
+                tree::flatten(level(mem::take(&mut statement), None)?, &mut all);
+                let Some(end) = end else { return Ok(all) };
+                tree::flatten(vec![end], &mut all);
+            }
+        }
+    }
+}
+
+/// What the rules know of the brackets around their tokens.
+#[derive(Clone, Copy)]
+struct Brackets<'a> {
+    opener: &'a Token,
+    /// What stands before them: for a call, its name.
+    lead: Option<&'a Node>,
+}
+
+fn level(mut nodes: Vec<Node>, brackets: Option<Brackets>) -> Result<Vec<Node>> {
+    if brackets.is_none_or(|brackets| *brackets.opener == Token::LParen) {
+        nodes = clauses::inspection(reshape::pivots(nodes));
+        nodes = clauses::prefix_aliases(sample::samples(nodes)?);
+        clauses::keywords(&mut nodes)?;
+        clauses::frame_exclusion(&mut nodes);
+        nodes = clauses::implied_selects(clauses::view_aliases(nodes));
+    }
+    let mut nodes = operators::operators(operators::comprehensions(nodes), brackets);
+    for at in 0..nodes.len() {
+        let inner = mem::take(&mut nodes[at].inner);
+        if !inner.is_empty() {
+            let brackets = Brackets { opener: &nodes[at].token, lead: nodes[..at].last() };
+            nodes[at].inner = level(inner, Some(brackets))?;
+        }
+    }
+    Ok(nodes)
+}
