@@ -1,17 +1,37 @@
-import { type Options, parseOptions, USAGE } from './options.mjs'
+import { type Options, parseOptions, USAGE, UsageError } from './options.mjs'
 import { asOf } from './workloads/as-of.mjs'
 import { explode } from './workloads/explode.mjs'
 import { api } from './workloads/api.mjs'
 import { guest } from './workloads/guest.mjs'
+import { h2o } from './workloads/h2o.mjs'
 import { latency } from './workloads/latency.mjs'
 import { memory } from './workloads/memory.mjs'
 import { rows } from './workloads/rows.mjs'
 import { scaling } from './workloads/scaling.mjs'
+import { spill } from './workloads/spill.mjs'
+import { tpcds } from './workloads/tpcds.mjs'
 import { tpch } from './workloads/tpch.mjs'
 import { types } from './workloads/types.mjs'
+import { weblog } from './workloads/weblog.mjs'
+import { windows } from './workloads/windows.mjs'
 
 const WORKLOADS = new Map(
-  Object.entries({ tpch, memory, scaling, latency, rows, guest, api, types, explode, 'as-of': asOf }),
+  Object.entries({
+    tpch,
+    tpcds,
+    h2o,
+    weblog,
+    memory,
+    spill,
+    scaling,
+    latency,
+    rows,
+    guest,
+    api,
+    types,
+    explode,
+    'as-of': asOf, windows,
+  }),
 )
 
 function parseCommand([name = '', ...args]: string[]): [(options: Options) => Promise<void>, Options] {
@@ -20,10 +40,14 @@ function parseCommand([name = '', ...args]: string[]): [(options: Options) => Pr
     if (!workload) throw new Error('Name a workload first.')
     return [workload, parseOptions(args)]
   } catch (error) {
-    console.error(`${(error as Error).message}\n\n${USAGE}`)
-    process.exit(name === '--help' ? 0 : 2)
+    return showUsage(error as Error, name === '--help' ? 0 : 2)
   }
 }
 
+function showUsage({ message }: Error, status: number): never {
+  console.error(`${message}\n\n${USAGE}`)
+  process.exit(status)
+}
+
 const [workload, options] = parseCommand(process.argv.slice(2))
-await workload(options)
+await workload(options).catch((error) => (error instanceof UsageError ? showUsage(error, 2) : Promise.reject(error)))

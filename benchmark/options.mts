@@ -2,7 +2,6 @@ import { availableParallelism } from 'node:os'
 import { join, resolve } from 'node:path'
 import { parseArgs } from 'node:util'
 import { CACHE } from './support/cache.mjs'
-import { range } from './support/random.mjs'
 import { CODECS, type Variant, WRITERS } from './tpch/data.mjs'
 import { tpchQueries } from './tpch/queries.mjs'
 
@@ -10,7 +9,11 @@ export const USAGE = `Usage: npm run bench -- WORKLOAD [options]
 
 Workloads
   tpch      the 22 queries beside the peers, with load time and memory
+  tpcds     the 99 queries in memory beside DuckDB, worst ratio first
+  h2o       the group-by and join questions of the H2O benchmark: 10 million rows at scale 1
+  weblog    everyday questions of a web server's log: 10 million rows at scale 1
   memory    peak memory of each Parquet query beside DuckDB's
+  spill     time and peak memory beside DuckDB under a limit of 100 MB at scale 1
   scaling   each query on one thread and on --threads, with its serial share
   latency   a trivial query, and the time to import the package
   api       queries 1, 3, 6 and 12 written with stream methods, beside their SQL
@@ -19,19 +22,25 @@ Workloads
   guest     stalls of the event loop, delays beside heavy queries, and aborts
   explode   lists of structs, exploded and filtered: 5 million orders at scale 1
   as-of     an as-of join of 5 million rows a side at scale 1
+  windows   shift, windows of time, patterns and over(): 5 million rows at scale 1
 
 Options (lists are separated by commas)
-  --scale N        TPC-H scale factor                       1
+  --scale N        scale factor                             1
   --against LIST   duckdb, polars, spark                    duckdb
   --source LIST    memory, parquet                          both
   --writer LIST    who writes the Parquet: duckdb, tpcgen   duckdb
   --codec LIST     snappy, zstd, uncompressed               snappy
   --shuffled       shuffle rows, spread keys over 2^40
   --threads N      for every engine                         all cores
-  --queries LIST   numbers from 1 to 22                     all
+  --queries LIST   by the names in the report               all
+  --groups N       h2o: the values of a coarse key          100
+  --nulls N        h2o: the percentage of nulls             0
+  --sorted         h2o: rows in the order of their keys
   --runs N         timed runs after one warm-up; best wins  2 from scale 10, else 5
   --data DIR       where generated tables are kept          ${join(CACHE, 'data')}
   --out DIR        where reports and charts are saved       benchmark/results`
+
+export class UsageError extends Error {}
 
 export type Options = ReturnType<typeof parseOptions>
 
@@ -47,7 +56,10 @@ export function parseOptions(args: string[]) {
       codec: { ...text, default: 'snappy' },
       shuffled: { type: 'boolean', default: false },
       threads: { ...text, default: String(availableParallelism()) },
-      queries: { ...text, default: range(1, 22).join() },
+      queries: text,
+      groups: { ...text, default: '100' },
+      nulls: { ...text, default: '0' },
+      sorted: { type: 'boolean', default: false },
       runs: text,
       data: { ...text, default: join(CACHE, 'data') },
       out: { ...text, default: 'benchmark/results' },
@@ -55,7 +67,14 @@ export function parseOptions(args: string[]) {
   })
   const scale = Number(values.scale)
   if (!(scale > 0 && Number.isFinite(scale))) throw new Error(`--scale takes a positive number, not "${values.scale}"`)
-  const numbers = choices('queries', values.queries, range(1, 22).map(String)).map(Number)
+  const nulls = Number(values.nulls)
+  if (!(nulls >= 0 && nulls <= 100)) throw new Error(`--nulls takes a percentage, not "${values.nulls}"`)
+  /** Those of a workload's queries that `--queries` names. */
+  function chosen<T>(all: T[], nameOf: (query: T) => string): T[] {
+    if (values.queries === undefined) return all
+    const names = choices('queries', values.queries, all.map(nameOf))
+    return all.filter((query) => names.includes(nameOf(query)))
+  }
   const writers = choices('writer', values.writer, WRITERS)
   const codecs = choices('codec', values.codec, CODECS)
   const { shuffled } = values
@@ -65,7 +84,14 @@ export function parseOptions(args: string[]) {
     variants: writers.flatMap((writer) => codecs.map((codec): Variant => ({ scale, writer, codec, shuffled }))),
     against: choices('against', values.against, ['duckdb', 'polars', 'spark'] as const),
     sources: choices('source', values.source, ['memory', 'parquet'] as const),
-    queries: tpchQueries(scale).filter(({ number }) => numbers.includes(number)),
+    chosen,
+    /** Those of TPC-H. Other workloads have other names, so these are checked only when asked for. */
+    get queries() {
+      return chosen(tpchQueries(scale), ({ number }) => String(number))
+    },
+    groups: count('groups', values.groups),
+    nulls,
+    sorted: values.sorted,
     threads: count('threads', values.threads),
     runs: count('runs', values.runs ?? (scale >= 10 ? '2' : '5')),
     data: resolve(values.data),
@@ -76,7 +102,7 @@ export function parseOptions(args: string[]) {
 function choices<T extends string>(option: string, list: string, allowed: readonly T[]): T[] {
   const chosen = list.split(',') as T[]
   const unknown = chosen.find((item) => !allowed.includes(item))
-  if (unknown !== undefined) throw new Error(`--${option} takes any of ${allowed.join(', ')}, not "${unknown}"`)
+  if (unknown !== undefined) throw new UsageError(`--${option} takes any of ${allowed.join(', ')}, not "${unknown}"`)
   return [...new Set(chosen)]
 }
 

@@ -13,13 +13,17 @@ export async function faults(engine: Engine, checks: Check[]): Promise<string[]>
   const found = []
   for (const check of checks) {
     const fault = await engine.answer(check.sql).then(
-      (actual) => difference(actual, check.expected, check) ?? typeDifference(actual, check.expected),
+      (actual) => mismatch(actual, check.expected, check),
       (error) => `${error.code}: ${error.message}`,
     )
     if (fault) found.push(`${check.name}: ${fault}\n${check.sql}`)
   }
   return found
 }
+
+/** Describes the first difference in rows or in column types. */
+export const mismatch = (actual: Answer, expected: Answer, rules: Rules) =>
+  difference(actual, expected, rules) ?? typeDifference(actual, expected)
 
 function typeDifference(actual: Answer, expected: Answer): string | undefined {
   // DuckDB's client quotes the names inside nested types.

@@ -8,6 +8,8 @@ export interface Settings {
   threads: number
   optimize?: boolean
   batchRows?: number
+  /** Every operator that can spill does so past this many bytes. */
+  spillBytes?: number
 }
 
 /** An engine that also validates its plan after every rule. */

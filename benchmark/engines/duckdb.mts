@@ -43,6 +43,17 @@ export class DuckDB implements Engine {
     return (await this.connection.runAndReadAll(sql)).getRowObjects()
   }
 
+  async execute(sql: string) {
+    await this.connection.run(sql)
+  }
+
+  /** Fetches the rows a chunk at a time, and keeps none. */
+  async countStreamed(sql: string) {
+    let rows = 0
+    for await (const chunk of await this.connection.stream(sql)) rows += chunk.rowCount
+    return rows
+  }
+
   async answer(sql: string): Promise<Answer> {
     const result = await this.connection.runAndReadAll(sql)
     const columns = result.columnNames().map((name, i) => ({ name, type: result.columnType(i).toString() }))

@@ -23,6 +23,10 @@ export class Dunnart implements Engine {
     return this.context.sql(sql).toArray()
   }
 
+  async execute(sql: string) {
+    await this.context.execute(sql)
+  }
+
   async answer(sql: string): Promise<Answer> {
     const table = await this.context.sql(sql).collect()
     const columns = [...table.schema]

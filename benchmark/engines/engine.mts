@@ -9,6 +9,8 @@ export interface Engine {
   addTable(name: string, file: string, source: Source): Promise<void>
   /** The timed call: it settles once the rows are in the hands of the engine's own client. */
   run(sql: string): Promise<unknown>
+  /** Runs a statement that gives no rows. */
+  execute(sql: string): Promise<void>
   /** Runs a query, and gives its rows in the form in which answers are compared. */
   answer(sql: string): Promise<Answer>
   close(): Promise<void>

@@ -28,6 +28,7 @@ function drive(bin: string, peer: string, threads: number): Engine {
     version: () => call('version'),
     addTable: (name, file, source) => call('add_table', name, file, source),
     run: (sql) => call('run', sql),
+    execute: (sql) => call('run', sql),
     answer: (sql) => call('answer', sql),
     async close() {
       child.stdin.end()

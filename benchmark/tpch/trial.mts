@@ -71,7 +71,7 @@ export default async function perform({
   return { engine: name, version, loadTime, loadBytes, peakBytes, answers, times }
 }
 
-function peakResidentBytes(): number {
+export function peakResidentBytes(): number {
   // On Linux, maxRSS starts from the parent's size, which would hide a small peak.
   const report = existsSync('/proc/self/status') ? readFileSync('/proc/self/status', 'utf8') : ''
   return Number(/VmHWM:\s*(\d+)/.exec(report)?.[1] ?? process.resourceUsage().maxRSS) * 1024
