@@ -24,10 +24,11 @@ mod unit;
 mod window;
 mod zone;
 
-pub use aggregate::{Accumulator, AggregateCall, AggregateFunction, Fraction, Grouping, OrderKey, is_aggregate};
+pub use aggregate::{Accumulator, AggregateCall, AggregateFunction, Grouping, OrderKey, is_aggregate};
 pub use clock::Clock;
 pub use coerce::{common_type, wider_type};
 pub use expr::{ColumnId, Comparison, Expr, Kind};
+pub use functions::quantile::Quantiles;
 pub use functions::{Function, function_names};
 pub use lambda::{BindBody, HigherOrder, Lambda};
 pub use program::{Evaluator, Program};

@@ -2,7 +2,6 @@
 //! thirty days, though the two are stored apart.
 
 use std::cmp::Ordering;
-use std::ops::Range;
 
 use dunnart_vector::calendar::MICROS_PER_DAY;
 use dunnart_vector::{Buffer, Data, DataType, Field, Interval, Ints, Mask, Storage, Strings, Value, Vector, Width};
@@ -80,19 +79,6 @@ impl Keys {
             (false, false, Form::Values(a), Form::Values(b)) => a[row].cmp(&b[other_row]),
             (null, other_null, ..) => null.cmp(&other_null),
         }
-    }
-
-    /// The row that would come at `rank` if `rows`, none of them null, were sorted; then the next, or else that again.
-    pub fn select(&self, rows: Range<usize>, rank: usize) -> [usize; 2] {
-        fn select<T: Copy>(mut items: Vec<T>, rank: usize, order: impl Fn(&T, &T) -> Ordering) -> [T; 2] {
-            let (_, &mut chosen, later) = items.select_nth_unstable_by(rank, &order);
-            [chosen, later.iter().copied().min_by(order).unwrap_or(chosen)]
-        }
-        let Form::Longs(longs) = &self.form else {
-            return select(rows.collect(), rank, |&a, &b| self.compare(a, self, b));
-        };
-        let own = &longs[rows.clone()];
-        select(own.to_vec(), rank, i64::cmp).map(|key| rows.start + own.iter().take_while(|&&it| it != key).count())
     }
 }
 

@@ -1,13 +1,14 @@
-//! Calls of aggregates: their names, arguments and types.
-
-use std::mem::discriminant;
+//! Calls of aggregates.
 
 use dunnart_vector::{Code, DataType, Error, Result, Value};
 
-use crate::coerce::{decimal, is_timestamp};
+use super::catalog::{CATALOG, Meaning, aggregate_names};
+use super::formula::Builder;
+use super::parameter::{Parameter, accept};
 use crate::functions::no_overload;
-use crate::{ColumnId, Expr};
+use crate::{ColumnId, Expr, Quantiles};
 
+/// All but the last are primitives: they take one argument at most, and pass over its nulls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AggregateFunction {
     /// `count(*)`.
@@ -18,117 +19,62 @@ pub enum AggregateFunction {
     Sum,
     Min,
     Max,
-    /// Some value that is not null.
+    /// Some value, whichever is cheapest to find.
     AnyValue,
-    /// The count, the mean and the sum of squared distances from it, as a struct.
+    BitAnd,
+    BitOr,
+    BitXor,
+    /// The count and the product, as a struct.
+    Product,
+    /// The count, the sum and what rounding took from it.
+    CompensatedSum,
+    /// The count, the mean and the sum of squared distances from it.
     Moments,
-    /// Combines partial [`Self::Moments`].
-    MergeMoments,
-    /// As [`Self::Moments`], for pairs of values. It also combines its own partial results.
+    /// As [`Self::Moments`], up to fourth powers.
+    HigherMoments,
+    /// As [`Self::Moments`], for pairs of values.
     Comoments,
-    /// The values that are not null, as a list in no promised order.
+    /// The struct that a ranking of its fields puts first.
+    Best,
+    /// The first few such structs, as a list in no promised order.
+    Top,
+    /// The values, as a list in no promised order.
     Collect,
-    /// Combines partial [`Self::Collect`]s.
-    MergeCollected,
-    /// A serialized t-digest of floats. It also combines its own partial results.
+    /// Each distinct value with its count and its first position, as a list in no promised order.
+    Tally,
+    /// Bytes from which quantiles can be estimated.
     Sketch,
-    Avg,
-    VarSamp,
-    VarPop,
-    StddevSamp,
-    StddevPop,
-    CovarSamp,
-    CovarPop,
-    Corr,
-    /// The first argument, from the row where the second is least. Ties go to the least first argument.
-    ArgMin,
-    /// As [`Self::ArgMin`], for the greatest of both.
-    ArgMax,
-    QuantileCont(Fraction),
-    QuantileDisc(Fraction),
-    ApproxQuantile(Fraction),
-}
-
-/// A number from zero to one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Fraction(u64);
-
-impl Fraction {
-    const HALF: Self = Self(0.5_f64.to_bits());
-
-    pub fn get(self) -> f64 {
-        f64::from_bits(self.0)
-    }
-
-    fn of(expr: &Expr, name: &str) -> Result<Self> {
-        let is_constant = expr.ty.is_numeric() && expr.columns().next().is_none() && !expr.is_volatile();
-        match is_constant.then(|| expr.clone().cast(&DataType::Float64)?.evaluate_constant()).transpose()? {
-            Some(Value::Float(fraction @ 0.0..=1.0)) => Ok(Self(fraction.to_bits())),
-            _ => Err(Error::new(Code::InvalidArgument, format!("{name} needs one constant fraction, from 0 to 1"))
-                .with_hint("call it once for each fraction: calls on the same values share their work")),
-        }
-    }
-}
-
-use AggregateFunction::*;
-
-/// The first name of a function is the one that is shown.
-const NAMES: &[(&str, AggregateFunction)] = &[
-    ("count", Count),
-    ("count_star", CountRows),
-    ("sum", Sum),
-    ("count_if", Sum),
-    ("countif", Sum),
-    ("min", Min),
-    ("bool_and", Min),
-    ("max", Max),
-    ("bool_or", Max),
-    ("any_value", AnyValue),
-    ("avg", Avg),
-    ("mean", Avg),
-    ("var_samp", VarSamp),
-    ("variance", VarSamp),
-    ("var_pop", VarPop),
-    ("stddev_samp", StddevSamp),
-    ("stddev", StddevSamp),
-    ("stddev_pop", StddevPop),
-    ("covar_samp", CovarSamp),
-    ("covar_pop", CovarPop),
-    ("corr", Corr),
-    ("arg_min", ArgMin),
-    ("argmin", ArgMin),
-    ("min_by", ArgMin),
-    ("arg_max", ArgMax),
-    ("argmax", ArgMax),
-    ("max_by", ArgMax),
-    ("quantile_cont", QuantileCont(Fraction::HALF)),
-    ("median", QuantileCont(Fraction::HALF)),
-    ("quantile_disc", QuantileDisc(Fraction::HALF)),
-    ("quantile", QuantileDisc(Fraction::HALF)),
-    ("approx_quantile", ApproxQuantile(Fraction::HALF)),
-];
-
-pub(crate) fn aggregate_names() -> impl Iterator<Item = &'static str> {
-    NAMES.iter().map(|(name, _)| *name)
-}
-
-pub fn is_aggregate(name: &str) -> bool {
-    aggregate_names().any(|known| known.eq_ignore_ascii_case(name))
+    /// Bytes from which the number of distinct values can be estimated.
+    DistinctSketch,
+    /// By its place in the catalog.
+    Formula(usize),
 }
 
 impl AggregateFunction {
     pub fn name(self) -> &'static str {
         match self {
-            SumCounts => "sum_counts",
-            Moments => "moments",
-            MergeMoments => "merge_moments",
-            Comoments => "comoments",
-            Collect => "collect",
-            MergeCollected => "merge_collected",
-            Sketch => "sketch",
-            _ => {
-                NAMES.iter().find(|(_, other)| discriminant(other) == discriminant(&self)).map_or("", |(name, _)| name)
-            }
+            Self::CountRows => "count_star",
+            Self::Count => "count",
+            Self::SumCounts => "sum_counts",
+            Self::Sum => "sum",
+            Self::Min => "min",
+            Self::Max => "max",
+            Self::AnyValue => "any_value",
+            Self::BitAnd => "bit_and",
+            Self::BitOr => "bit_or",
+            Self::BitXor => "bit_xor",
+            Self::Product => "product",
+            Self::CompensatedSum => "compensated_sum",
+            Self::Moments => "moments",
+            Self::HigherMoments => "higher_moments",
+            Self::Comoments => "comoments",
+            Self::Best => "best",
+            Self::Top => "top",
+            Self::Collect => "collect",
+            Self::Tally => "tally",
+            Self::Sketch => "sketch",
+            Self::DistinctSketch => "distinct_sketch",
+            Self::Formula(at) => CATALOG[at].names[0],
         }
     }
 }
@@ -137,6 +83,8 @@ impl AggregateFunction {
 pub struct AggregateCall {
     pub function: AggregateFunction,
     pub args: Vec<Expr>,
+    /// The arguments that must be constant, such as a fraction or a separator, as literals.
+    pub settings: Vec<Expr>,
     pub distinct: bool,
     pub filter: Option<Expr>,
     /// The order in which it sees its rows. Empty where that cannot matter.
@@ -156,17 +104,55 @@ pub struct OrderKey {
 impl AggregateCall {
     /// A call with no `DISTINCT`, filter or order, of arguments that are known to suit.
     pub fn plain(function: AggregateFunction, args: Vec<Expr>, ty: DataType) -> Self {
-        Self { function, args, distinct: false, filter: None, order: Vec::new(), position: None, ty }
+        let (settings, order) = (Vec::new(), Vec::new());
+        Self { function, args, settings, distinct: false, filter: None, order, position: None, ty }
+    }
+
+    /// `count` without arguments counts rows.
+    pub fn bind(name: &str, args: Vec<Expr>, distinct: bool, filter: Option<Expr>) -> Result<Self> {
+        let filter = filter.map(|filter| filter.cast(&DataType::Boolean)).transpose()?;
+        let mut entries = CATALOG.iter().enumerate().filter(|(_, entry)| entry.is_named(name)).peekable();
+        if entries.peek().is_none() {
+            let error = Error::new(Code::UnknownFunction, format!("there is no aggregate named {name:?}"));
+            return Err(error.with_nearest(name, aggregate_names()));
+        }
+        for (at, entry) in entries {
+            let Some((args, settings)) = accept(name, entry.parameters, &args)? else { continue };
+            let mut call = Self::plain(AggregateFunction::Formula(at), args, DataType::Null);
+            (call.settings, call.distinct, call.filter) = (settings, distinct, filter);
+            if let Meaning::Primitive(function, ty) = entry.meaning {
+                (call.ty, call.function) = (ty(&call.args), function);
+            }
+            let mut column = |primitive: Self| Expr::column(ColumnId(0), primitive.ty);
+            if let Some(formula) = entry.meaning.build(&mut Builder { call: &call, primitive: &mut column }) {
+                call.ty = formula?.ty;
+            }
+            return Ok(call);
+        }
+        Err(no_overload(&name.to_ascii_lowercase(), &args))
+    }
+
+    fn depends_on_order(&self) -> bool {
+        matches!(self.function, AggregateFunction::Formula(at) if matches!(CATALOG[at].meaning, Meaning::Ordered(_)))
     }
 
     /// `ORDER BY` among the arguments, or `WITHIN GROUP`.
-    pub fn ordered_by(self, _keys: Vec<OrderKey>) -> Result<Self> {
-        Ok(self)
+    pub fn ordered_by(self, keys: Vec<OrderKey>) -> Result<Self> {
+        if self.distinct && keys.iter().any(|key| !self.args.contains(&key.expr)) && self.depends_on_order() {
+            let message = format!("{}(DISTINCT ...) can be ordered only by its argument", self.function.name());
+            return Err(Error::new(Code::InvalidArgument, message).with_hint("leave out DISTINCT, or group first"));
+        }
+        // All that an order tells a quantile is from which end to count.
+        let is_quantile =
+            matches!(self.function, AggregateFunction::Formula(at) if CATALOG[at].takes(Parameter::Fractions));
+        let matters = self.depends_on_order() || (is_quantile && keys.first().is_some_and(|key| key.descending));
+        Ok(if matters { Self { order: keys, ..self } } else { self })
     }
 
     /// Whether its result depends on input order, which it has not been [given](Self::with_position).
     pub fn needs_position(&self) -> bool {
-        false
+        let is_settled = self.position.is_some() || self.order.iter().any(|key| self.args.first() == Some(&key.expr));
+        self.depends_on_order() && !is_settled
     }
 
     pub fn with_position(self, position: Expr) -> Self {
@@ -183,108 +169,54 @@ impl AggregateCall {
         self.args.iter_mut().chain(&mut self.filter).chain(order).chain(&mut self.position)
     }
 
-    /// `count` without arguments counts rows.
-    pub fn bind(name: &str, args: Vec<Expr>, distinct: bool, filter: Option<Expr>) -> Result<Self> {
-        let Some(&(name, function)) = NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
-            let error = Error::new(Code::UnknownFunction, format!("there is no aggregate named {name:?}"));
-            return Err(error.with_nearest(name, aggregate_names()));
+    /// This aggregate as an expression over primitive ones, each of which `primitive` turns into a column. They get its
+    /// filter, and have no order. `None` if it is a primitive.
+    pub fn decompose(&self, primitive: &mut dyn FnMut(AggregateCall) -> Expr) -> Option<Expr> {
+        let AggregateFunction::Formula(at) = self.function else { return None };
+        let formula = CATALOG[at].meaning.build(&mut Builder { call: self, primitive })?;
+        Some(formula.and_then(|formula| formula.cast(&self.ty)).expect("it was built once when the call was bound"))
+    }
+
+    /// For an exact quantile of the first argument, so that a caller can find the values in a way of its own.
+    pub fn quantiles(&self) -> Option<Quantiles> {
+        let AggregateFunction::Formula(at) = self.function else { return None };
+        let Meaning::Quantile(rule) = CATALOG[at].meaning else { return None };
+        let fractions = self.settings.first().and_then(Expr::as_literal).unwrap_or(&Value::Float(0.5));
+        Some(Quantiles::new(rule, fractions, !self.order.is_empty(), self.args[0].ty.clone(), &self.ty))
+    }
+
+    /// Its result for no rows, which for most is null.
+    pub fn of_no_rows(&self) -> Result<Value> {
+        let mut state = |primitive: Self| {
+            let state = primitive.accumulator().finish(1).map_or(Value::Null, |states| states.value(0));
+            Expr::literal(state, primitive.ty)
         };
-        let filter = filter.map(|filter| filter.cast(&DataType::Boolean)).transpose()?;
-        if distinct && function == Corr {
-            return Err(
-                Error::new(Code::Unsupported, "corr does not take DISTINCT").with_hint("select distinct pairs first")
-            );
-        }
-        let resolved = match (function, args.as_slice()) {
-            (Count | CountRows, []) => Some((CountRows, Vec::new(), DataType::Int64)),
-            (ArgMin | ArgMax, [arg, _]) => Some((function, args.clone(), arg.ty.clone())),
-            (CovarSamp | CovarPop | Corr, [x, y]) => {
-                let floats = [x, y].map(|arg| is_number(&arg.ty).then(|| arg.clone().cast(&DataType::Float64)));
-                let floats: Option<Result<Vec<_>>> = floats.into_iter().collect();
-                floats.transpose()?.map(|floats| (function, floats, DataType::Float64))
-            }
-            (_, [arg]) if name == "median" => {
-                // Text and the like have nothing between their values.
-                let has_gaps = arg.ty != DataType::Interval && interpolated_type(&arg.ty).is_none();
-                of_quantile(if has_gaps { QuantileDisc(Fraction::HALF) } else { function }, arg)?
-            }
-            (_, _) if name == "median" => None,
-            (QuantileCont(_), [arg, at]) => of_quantile(QuantileCont(Fraction::of(at, name)?), arg)?,
-            (QuantileDisc(_), [arg, at]) => of_quantile(QuantileDisc(Fraction::of(at, name)?), arg)?,
-            (ApproxQuantile(_), [arg, at]) => of_quantile(ApproxQuantile(Fraction::of(at, name)?), arg)?,
-            (_, [arg]) => of_one(name, function, arg.clone())?,
-            _ => None,
-        };
-        let (function, args, ty) = resolved.ok_or_else(|| no_overload(name, &args))?;
-        Ok(Self { distinct, filter, ..Self::plain(function, args, ty) })
+        self.decompose(&mut state).unwrap_or_else(|| state(self.clone())).evaluate_constant()
+    }
+
+    /// The primitive that combines partial results of this one.
+    pub fn merger(&self, partial: Expr) -> AggregateCall {
+        use AggregateFunction::{Count, CountRows, SumCounts};
+        let function = if matches!(self.function, CountRows | Count) { SumCounts } else { self.function };
+        Self { settings: self.settings.clone(), ..Self::plain(function, vec![partial], self.ty.clone()) }
     }
 
     pub fn display(&self, name: &dyn Fn(ColumnId) -> String) -> String {
         let distinct = if self.distinct { "DISTINCT " } else { "" };
-        let mut args: Vec<_> = self.args.iter().map(|arg| arg.display(name)).collect();
-        if let QuantileCont(at) | QuantileDisc(at) | ApproxQuantile(at) = self.function {
-            args.push(at.get().to_string());
-        }
+        let args: Vec<_> = self.args.iter().chain(&self.settings).map(|arg| arg.display(name)).collect();
+        let key = |key: &OrderKey| {
+            let (direction, nulls) = (if key.descending { " DESC" } else { "" }, " NULLS FIRST");
+            format!("{}{direction}{}", key.expr.display(name), if key.nulls_first { nulls } else { "" })
+        };
+        let keys: Vec<_> = self.order.iter().map(key).collect();
+        let order = if keys.is_empty() { String::new() } else { format!(" ORDER BY {}", keys.join(", ")) };
         let call = match self.function {
-            CountRows => "count(*)".to_owned(),
-            _ => format!("{}({distinct}{})", self.function.name(), args.join(", ")),
+            AggregateFunction::CountRows => "count(*)".to_owned(),
+            _ => format!("{}({distinct}{}{order})", self.function.name(), args.join(", ")),
         };
         match &self.filter {
             Some(filter) => format!("{call} FILTER ({})", filter.display(name)),
             None => call,
         }
-    }
-}
-
-/// The function, its converted arguments and its type. `None` if the arguments do not suit.
-type Resolved = Result<Option<(AggregateFunction, Vec<Expr>, DataType)>>;
-
-fn is_number(ty: &DataType) -> bool {
-    ty.is_numeric() || matches!(ty, DataType::Null | DataType::Boolean)
-}
-
-fn of_one(name: &str, function: AggregateFunction, arg: Expr) -> Resolved {
-    let takes_booleans = matches!(name, "count_if" | "countif" | "bool_and" | "bool_or");
-    let arg = if takes_booleans { arg.coerce(&DataType::Boolean)? } else { arg };
-    let (arg, ty) = match function {
-        Count => (arg, DataType::Int64),
-        Min | Max | AnyValue => (arg.clone(), arg.ty),
-        Sum | Avg if is_number(&arg.ty) => {
-            let arg = if arg.ty.is_numeric() { arg } else { arg.cast(&DataType::Int8)? };
-            let ty = if function == Sum { sum_type(&arg.ty) } else { DataType::Float64 };
-            (arg, ty)
-        }
-        VarSamp | VarPop | StddevSamp | StddevPop if is_number(&arg.ty) => {
-            (arg.cast(&DataType::Float64)?, DataType::Float64)
-        }
-        _ => return Ok(None),
-    };
-    Ok(Some((function, vec![arg], ty)))
-}
-
-/// The type of what lies between two values.
-fn interpolated_type(ty: &DataType) -> Option<DataType> {
-    match ty {
-        _ if ty.is_integer() || *ty == DataType::Null => Some(DataType::Float64),
-        DataType::Date => Some(DataType::Timestamp),
-        _ => (ty.is_numeric() || is_timestamp(ty) || *ty == DataType::Time).then(|| ty.clone()),
-    }
-}
-
-fn of_quantile(function: AggregateFunction, arg: &Expr) -> Resolved {
-    let ty = match function {
-        QuantileCont(_) => interpolated_type(&arg.ty),
-        ApproxQuantile(_) if arg.ty == DataType::Null => Some(DataType::Float64),
-        ApproxQuantile(_) => arg.ty.is_numeric().then(|| arg.ty.clone()),
-        _ => Some(arg.ty.clone()),
-    };
-    ty.map(|ty| Ok((function, vec![arg.clone().cast(&ty)?], ty))).transpose()
-}
-
-pub(super) fn sum_type(arg: &DataType) -> DataType {
-    match arg {
-        DataType::Decimal { scale, .. } => decimal(DataType::MAX_PRECISION, *scale),
-        _ if arg.is_float() => DataType::Float64,
-        _ => DataType::Int128,
     }
 }

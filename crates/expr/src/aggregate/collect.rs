@@ -1,74 +1,154 @@
 //! All the values of each group that are not null, as a list in no promised order.
 
-use dunnart_vector::{DataType, Result, Spans, Vector};
+use dunnart_kernels as kernels;
+use dunnart_vector::{Bounds, Buffer, Data, DataType, Ints, Mask, Result, Spans, Storage, Vector, with_width};
 
-use super::{Accumulator, Grouping, argument};
-use crate::lists::{parts, take_ranges};
+use super::{Accumulator, Grouping, argument, joined};
+use crate::lists::{DenseLists, member};
 
-pub(super) struct Collect {
-    /// Whether it is given its own partial results.
-    merges: bool,
-    /// The values of each batch.
+/// Values that are given with their groups, and taken out group by group.
+pub(super) struct Buckets {
     chunks: Vec<Vector>,
     chunk_bytes: usize,
-    /// The values come in runs, each a group and a length.
-    runs: Vec<(u32, u32)>,
+    len: usize,
+    /// The group of each value, but for the first `len - owners.len()`, which are all of group 0.
+    owners: Vec<u32>,
     ty: DataType,
 }
 
+impl Buckets {
+    pub fn new(ty: DataType) -> Self {
+        Self { chunks: Vec::new(), chunk_bytes: 0, len: 0, owners: Vec::new(), ty }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.chunk_bytes + 4 * self.owners.capacity()
+    }
+
+    pub fn add(&mut self, values: &Vector, owners: &[u32]) -> Result<()> {
+        if !self.owners.is_empty() || owners.iter().fold(0, |all, owner| all | owner) != 0 {
+            self.owners.extend_from_slice(owners);
+        }
+        if !values.is_empty() {
+            let chunk = detached(values)?;
+            self.len += chunk.len();
+            self.chunk_bytes += chunk.bytes();
+            self.chunks.push(chunk);
+        }
+        Ok(())
+    }
+
+    /// Empties the buckets, by a counting sort. Within a group, values keep the order of their coming.
+    pub fn take(&mut self, groups: usize) -> Result<(Spans, Vector)> {
+        let Self { chunks, len, mut owners, ty, .. } = std::mem::replace(self, Self::new(self.ty.clone()));
+        let in_place = len - owners.len();
+        let mut lengths = vec![0_u32; groups];
+        owners.iter().for_each(|&group| lengths[group as usize] += 1);
+        let lengths =
+            lengths.iter().enumerate().map(|(group, &own)| own as usize + if group == 0 { in_place } else { 0 });
+        let spans = Spans::from_lengths(lengths)?;
+        if kernels::ascends(&owners) {
+            return Ok((spans, joined(&chunks, &ty)?));
+        }
+        let mut next = spans.starts().to_vec();
+        next[0] = in_place as u32;
+        for owner in &mut owners {
+            let place = &mut next[*owner as usize];
+            (*owner, *place) = (*place, *place + 1);
+        }
+        owners.splice(0..0, 0..in_place as u32);
+        Ok((spans, scattered(chunks, &owners, &ty)?))
+    }
+}
+
+/// Spares the fields of structs a copy, where they pin nothing.
+fn detached(values: &Vector) -> Result<Vector> {
+    let Data::Struct(fields) = values.data() else { return values.detached() };
+    let fields = fields.iter().map(Vector::detached).collect::<Result<_>>()?;
+    Ok(Vector::structure(fields, values.len()).and_valid(values.validity().cloned()))
+}
+
+/// Row `i` of the chunks goes to `places[i]`.
+fn scattered(chunks: Vec<Vector>, places: &[u32], ty: &DataType) -> Result<Vector> {
+    fn scatter<T: Copy + Default>(chunks: impl Iterator<Item = Buffer<T>>, mut places: &[u32]) -> Vec<T> {
+        let mut values = vec![T::default(); places.len()];
+        for chunk in chunks {
+            chunk.iter().zip(places).for_each(|(&value, &place)| values[place as usize] = value);
+            places = &places[chunk.len()..];
+        }
+        values
+    }
+    let (mut nulls, mut start) = (Vec::new(), 0);
+    for chunk in &chunks {
+        chunk.validity().iter().for_each(|valid| nulls.extend(valid.not().ones().map(|row| places[start + row])));
+        start += chunk.len();
+    }
+    let values: Vector = match (ty, ty.storage()) {
+        (_, Storage::Float) => scatter(chunks.into_iter().map(|chunk| chunk.floats()), places).into(),
+        (_, Storage::Int) => {
+            let chunks: Vec<Ints> = chunks.into_iter().map(|chunk| chunk.ints()).collect();
+            let bounds = chunks.iter().map(Ints::bounds).reduce(Bounds::union).unwrap_or_default();
+            with_width!(bounds.width(), T => Ints::new(scatter(chunks.into_iter().map(|ints| ints.to::<T>()), places), bounds))
+                .into()
+        }
+        (DataType::Struct(fields), _) => {
+            let of_field = |at| chunks.iter().map(|chunk| member(chunk, at)).collect();
+            let fields = fields.iter().enumerate().map(|(at, field)| scattered(of_field(at), places, &field.ty));
+            Vector::structure(fields.collect::<Result<_>>()?, places.len())
+        }
+        _ => {
+            let mut sources = vec![0; places.len()];
+            places.iter().zip(0..).for_each(|(&place, source)| sources[place as usize] = source);
+            return Ok(joined(&chunks, ty)?.take(&sources));
+        }
+    };
+    Ok(values.and_valid((!nulls.is_empty()).then(|| Mask::from_positions(&nulls, places.len()).not())))
+}
+
+/// The elements of lists that are partial results, and the group of each.
+pub(super) fn unnested(grouping: &Grouping, lists: &Vector) -> Result<(Vector, Vec<u32>)> {
+    let DenseLists { spans, elements } = DenseLists::new(lists)?;
+    let mut owners = Vec::with_capacity(elements.len());
+    spans.iter().zip(grouping.slots().iter()).for_each(|(span, &group)| owners.resize(span.end, group));
+    Ok((elements, owners))
+}
+
+/// The rows that are not null, and the group of each.
+pub(super) fn present(grouping: &Grouping, values: &Vector) -> (Vector, Vec<u32>) {
+    match values.validity() {
+        Some(valid) => (values.filter(valid), kernels::compress(&grouping.slots(), valid.words())),
+        None => (values.clone(), grouping.slots().into_owned()),
+    }
+}
+
+pub(super) struct Collect {
+    merges: bool,
+    values: Buckets,
+}
+
 impl Collect {
-    pub fn new(ty: DataType, merges: bool) -> Self {
-        Self { merges, chunks: Vec::new(), chunk_bytes: 0, runs: Vec::new(), ty }
+    pub fn new(ty: &DataType, merges: bool) -> Self {
+        Self { merges, values: Buckets::new(ty.element().expect("the result is a list")) }
     }
 }
 
 impl Accumulator for Collect {
     fn update(&mut self, grouping: &Grouping, _: usize, arg: Option<&Vector>) -> Result<()> {
         let arg = argument(arg)?;
-        let lists = self.merges.then(|| parts(arg));
-        let (mut ranges, first_run) = (Vec::<std::ops::Range<usize>>::new(), self.runs.len());
-        grouping.for_each(arg.validity(), |row, group| {
-            let range = lists.as_ref().map_or(row..row + 1, |(spans, _)| spans.get(row));
-            match self.runs[first_run..].last_mut() {
-                Some((last, length)) if *last == group as u32 => *length += range.len() as u32,
-                _ => self.runs.push((group as u32, range.len() as u32)),
-            }
-            match ranges.last_mut() {
-                Some(last) if last.end == range.start => last.end = range.end,
-                _ => ranges.push(range),
-            }
-        });
-        let values = lists.as_ref().map_or(arg, |(_, elements)| elements);
-        let chunk = take_ranges(values, ranges.into_iter()).detached()?;
-        self.chunk_bytes += chunk.bytes();
-        self.chunks.push(chunk);
-        Ok(())
+        let (values, owners) = if self.merges { unnested(grouping, arg)? } else { present(grouping, arg) };
+        self.values.add(&values, &owners)
     }
 
-    /// A counting sort by group.
-    fn finish(self: Box<Self>, groups: usize) -> Result<Vector> {
-        let Self { mut chunks, runs, ty, .. } = *self;
-        let mut lengths = vec![0; groups];
-        runs.iter().for_each(|&(group, length)| lengths[group as usize] += length as usize);
-        let spans = Spans::from_lengths(lengths)?;
-        if chunks.is_empty() {
-            chunks.push(Vector::empty(&ty.element().expect("the result is a list")));
-        }
-        let values = Vector::concat(&chunks.iter().collect::<Vec<_>>())?;
-        drop(chunks);
-        if runs.is_sorted_by_key(|(group, _)| group) {
-            return Ok(Vector::list(spans, values));
-        }
-        let (mut next, mut positions, mut sources) = (spans.starts().to_vec(), vec![0; values.len()], 0..);
-        for (group, length) in runs {
-            let slots = &mut positions[next[group as usize] as usize..][..length as usize];
-            slots.iter_mut().zip(&mut sources).for_each(|(slot, source)| *slot = source);
-            next[group as usize] += length;
-        }
-        Ok(Vector::list(spans, values.take(&positions)))
+    fn finish(mut self: Box<Self>, groups: usize) -> Result<Vector> {
+        let (spans, values) = self.values.take(groups)?;
+        Ok(Vector::list(spans, values))
     }
 
     fn bytes(&self) -> usize {
-        self.chunk_bytes + 8 * self.runs.capacity()
+        self.values.bytes()
     }
 }

@@ -1,22 +1,24 @@
 //! The least or greatest value of each group.
 
-use std::cmp::Ordering;
-
 use dunnart_kernels::{self as kernels, extreme};
 use dunnart_vector::{
-    Data, DataType, Int, Ints, Lane, Mask, Result, Storage, Value, Vector, Width, float_key, float_of_key, with_lanes,
+    DataType, Int, Ints, Lane, Mask, Result, Storage, Vector, Width, float_of_key, signed_float_key, with_lanes,
 };
 
+use super::best::Best;
 use super::grouping::Presence;
+use super::ranking::{Criterion, Ranking};
 use super::{Accumulator, Grouping, argument};
 use crate::call::type_bounds;
 use crate::compare::keys;
-use crate::ordering::{needs_keys, ordering_keys};
 
 pub(super) fn accumulator<const GREATEST: bool>(ty: &DataType) -> Box<dyn Accumulator> {
     let storage = ty.storage();
     if *ty == DataType::Interval || !matches!(storage, Storage::Bool | Storage::Int | Storage::Float) {
-        Box::new(ValueExtreme::<GREATEST> { best: Vec::new(), originals: Vec::new(), heap_bytes: 0, ty: ty.clone() })
+        Box::new(Best::new(
+            Ranking(vec![Criterion { field: None, descending: GREATEST, nulls_first: false }]),
+            ty.clone(),
+        ))
     } else if type_bounds(ty).width() == Width::I128 {
         Box::new(KeyExtreme::<i128, GREATEST> { best: Vec::new(), presence: Presence::default(), storage })
     } else {
@@ -90,59 +92,5 @@ impl<T: Int, const GREATEST: bool> Accumulator for KeyExtreme<T, GREATEST> {
 
 /// Keeps the two zeros apart, so that the result is one of the values.
 fn float_keys(floats: &Vector) -> Ints {
-    let key = |value: f64| float_key(value) - i64::from(value.to_bits() == (-0.0_f64).to_bits());
-    Ints::new(kernels::map(&floats.floats(), key), type_bounds(&DataType::Int64))
-}
-
-/// For strings, intervals, lists and structs.
-struct ValueExtreme<const GREATEST: bool> {
-    /// As ordering keys.
-    best: Vec<Value>,
-    /// The values themselves, for a type whose keys differ from them.
-    originals: Vec<Value>,
-    /// An estimate of what the values point to.
-    heap_bytes: usize,
-    ty: DataType,
-}
-
-impl<const GREATEST: bool> Accumulator for ValueExtreme<GREATEST> {
-    fn update(&mut self, grouping: &Grouping, groups: usize, arg: Option<&Vector>) -> Result<()> {
-        let arg = argument(arg)?;
-        let keys = ordering_keys(arg, &self.ty).flatten();
-        self.heap_bytes += (groups - self.best.len()) * arg.bytes() / arg.len().max(1);
-        self.best.resize(groups, Value::Null);
-        self.originals.resize(if needs_keys(&self.ty) { groups } else { 0 }, Value::Null);
-        grouping.for_each(arg.validity(), |row, group| {
-            let best = &mut self.best[group];
-            if best.is_null() || order(&keys, row, best) == if GREATEST { Ordering::Greater } else { Ordering::Less } {
-                *best = keys.value(row);
-                if let Some(original) = self.originals.get_mut(group) {
-                    *original = arg.value(row);
-                }
-            }
-        });
-        Ok(())
-    }
-
-    fn finish(self: Box<Self>, groups: usize) -> Result<Vector> {
-        let mut values = if needs_keys(&self.ty) { self.originals } else { self.best };
-        values.resize(groups, Value::Null);
-        Vector::from_values(&self.ty, &values)
-    }
-
-    fn bytes(&self) -> usize {
-        size_of::<Value>() * (self.best.capacity() + self.originals.capacity()) + self.heap_bytes
-    }
-}
-
-/// How a row compares with a value. Strings and structs are not copied to find out.
-fn order(vector: &Vector, row: usize, value: &Value) -> Ordering {
-    match (vector.data(), value) {
-        (Data::Bytes(strings), Value::Bytes(bytes)) if vector.is_valid(row) => strings.get(row).cmp(bytes),
-        (Data::Struct(fields), Value::Struct(members)) if vector.is_valid(row) => {
-            let mut orders = fields.iter().zip(members.iter()).map(|(field, member)| order(field, row, member));
-            orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
-        }
-        _ => vector.value(row).cmp(value),
-    }
+    Ints::new(kernels::map(&floats.floats(), signed_float_key), type_bounds(&DataType::Int64))
 }

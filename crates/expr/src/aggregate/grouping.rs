@@ -1,5 +1,7 @@
 //! How the rows of a batch fall into groups.
 
+use std::borrow::Cow;
+
 use dunnart_vector::Mask;
 
 /// Which group each row of a batch belongs to. Every shape has its own fast loop.
@@ -23,6 +25,18 @@ impl Grouping<'_> {
             Self::Runs { ends, .. } => ends.last().map_or(0, |&end| end as usize),
             Self::Slots(slots) => slots.len(),
         }
+    }
+
+    /// The group of each row.
+    pub(super) fn slots(&self) -> Cow<'_, [u32]> {
+        if let Self::Slots(slots) = self {
+            return Cow::Borrowed(slots);
+        }
+        let mut slots = vec![0; self.rows()];
+        if !matches!(self, Self::One { .. }) {
+            self.for_each(None, |row, group| slots[row] = group as u32);
+        }
+        Cow::Owned(slots)
     }
 
     /// Visits each valid row with its group. The rows of a group come in order.

@@ -88,7 +88,7 @@ fn parts(interval: Interval) -> [i128; 3] {
     [interval.months.into(), interval.days.into(), interval.micros.into()]
 }
 
-fn pack([months, days, micros]: [i128; 3]) -> Option<i128> {
+pub(super) fn pack([months, days, micros]: [i128; 3]) -> Option<i128> {
     Some(
         Interval { months: months.try_into().ok()?, days: days.try_into().ok()?, micros: micros.try_into().ok()? }
             .pack(),

@@ -1,7 +1,7 @@
 //! Any aggregate, over the elements of each list.
 
-use dunnart_vector::DataType::{self, Text};
-use dunnart_vector::{Code, Error, Result, Value, Vector};
+use dunnart_vector::DataType::{self, Int64, Text};
+use dunnart_vector::{Code, Error, Ints, Result, Value, Vector};
 
 use super::list::{element_type, list_of};
 use super::signature::{Resolution, Signature::Computed};
@@ -33,7 +33,23 @@ pub(super) static SHORTHANDS: &[Shorthand] = shorthands![
     "var_samp",
     "var_pop",
     "stddev_samp",
-    "stddev_pop"
+    "stddev_pop",
+    "approx_count_distinct",
+    "bit_and",
+    "bit_or",
+    "bit_xor",
+    "entropy",
+    "first",
+    "last",
+    "histogram",
+    "kurtosis",
+    "kurtosis_pop",
+    "mad",
+    "mode",
+    "product",
+    "sem",
+    "skewness",
+    "string_agg"
 ];
 
 fn named(name: &str, args: &[Expr]) -> Option<Result<Expr>> {
@@ -42,23 +58,30 @@ fn named(name: &str, args: &[Expr]) -> Option<Result<Expr>> {
 }
 
 const ELEMENT: ColumnId = ColumnId(0);
+const POSITION: ColumnId = ColumnId(1);
 
-fn bind(name: Option<&Value>, element: DataType) -> Result<AggregateCall> {
-    let name = name.and_then(Value::as_text).ok_or_else(|| {
-        Error::new(Code::InvalidArgument, "list_aggregate needs the name of an aggregate as constant text")
+/// `rest` is the name of the aggregate, and then its constant arguments.
+fn bind(element: DataType, rest: &[Expr]) -> Result<AggregateCall> {
+    let is_constant = rest.iter().all(|arg| arg.as_literal().is_some());
+    let name = rest[0].as_literal().and_then(Value::as_text).filter(|_| is_constant).ok_or_else(|| {
+        let message = "list_aggregate needs the name of an aggregate as constant text, and constants after it";
+        Error::new(Code::InvalidArgument, message)
     })?;
-    AggregateCall::bind(name, vec![Expr::column(ELEMENT, element)], false, None)
+    let call = AggregateCall::bind(name, [&[Expr::column(ELEMENT, element)], &rest[1..]].concat(), false, None)?;
+    Ok(if call.needs_position() { call.with_position(Expr::column(POSITION, Int64)) } else { call })
 }
 
 fn with_name(args: &[Expr]) -> Resolution {
-    let [list, name] = args else { return None };
+    let [list, _, ..] = args else { return None };
     let element = element_type(list)?;
-    Some(bind(name.as_literal(), element.clone()).map(|call| (vec![list_of(element), Text], call.ty)))
+    let types = std::iter::once(list_of(element.clone())).chain(args[1..].iter().map(|arg| arg.ty.clone()));
+    Some(bind(element, &args[1..]).map(|call| (types.collect(), call.ty)))
 }
 
 /// Each list that has elements is a run of rows. All empty lists share a last group, which gets none.
 fn aggregate_each(call: &Call) -> Result<Vector> {
-    let (aggregate, mut primitives) = (bind(Some(&call.setting(1)), call.element_type(0))?, Vec::new());
+    let rest: Vec<_> = (1..call.args.len()).map(|at| Expr::literal(call.setting(at), call.types[at].clone())).collect();
+    let (aggregate, mut primitives) = (bind(call.element_type(0), &rest)?, Vec::new());
     let mut column = |primitive: AggregateCall| {
         primitives.push(primitive.clone());
         Expr::column(ColumnId(primitives.len() as u32 - 1), primitive.ty)
@@ -67,11 +90,14 @@ fn aggregate_each(call: &Call) -> Result<Vector> {
 
     let DenseLists { spans, elements } = DenseLists::new(&call.args[0])?;
     let ends: Vec<u32> = spans.iter().filter(|span| !span.is_empty()).map(|span| span.end as u32).collect();
+    let rows = elements.len();
+    let positions = aggregate.position.is_some().then(|| Ints::from_positions((0..rows as u32).collect(), rows).into());
+    let inputs: Vec<Vector> = std::iter::once(elements).chain(positions).collect();
     let accumulate = |primitive: &AggregateCall| {
         let mut accumulator = primitive.accumulator();
         if !ends.is_empty() {
-            let mut arguments = Program::compile(&primitive.args, &[ELEMENT])?.start();
-            let args = arguments.run(std::slice::from_ref(&elements), elements.len())?;
+            let mut arguments = Program::compile(&primitive.args, &[ELEMENT, POSITION][..inputs.len()])?.start();
+            let args = arguments.run(&inputs, rows)?;
             accumulator.update(&Grouping::Runs { ends: &ends, first: 0 }, ends.len(), args.first())?;
         }
         accumulator.finish(ends.len() + 1)

@@ -17,6 +17,7 @@ mod regexp;
 mod signature;
 mod similarity;
 mod structure;
+pub(crate) mod summary;
 mod text;
 
 use std::fmt;
@@ -34,7 +35,7 @@ pub(crate) use generic::ORDERING_KEY;
 use signature::Signature;
 pub(crate) use signature::no_overload;
 pub(crate) use similarity::sum_of_pairs;
-pub(crate) use structure::{PACK, PAIR, field_position};
+pub(crate) use structure::{PACK, field_position};
 
 pub struct Function {
     pub name: &'static str,

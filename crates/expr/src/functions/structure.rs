@@ -14,9 +14,6 @@ pub(super) static FUNCTIONS: &[Function] =
 /// Its fields are named by its type, so only [`Expr::pack`] can bind it.
 pub(crate) static PACK: Function = Function::new("struct_pack", Computed(|_| None), pack).sees_nulls().cheap();
 
-/// As [`PACK`], but null if a field is. It makes the two arguments of an aggregate one.
-pub(crate) static PAIR: Function = Function::new("pair", Computed(|_| None), pack).cheap();
-
 fn pack(call: &Call) -> Result<Vector> {
     Ok(Vector::structure(call.args.to_vec(), call.rows))
 }
