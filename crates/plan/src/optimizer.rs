@@ -72,6 +72,7 @@ const FINISHING: &Rules = &[
     ("top_k", When::Rewriting, Rule::Node(top_k::apply)),
     ("prune_columns", When::Rewriting, Rule::Query(prune_columns::apply)),
     ("merge_projections", When::Rewriting, Rule::Query(merge_projections::apply)),
+    ("project_late", When::Rewriting, Rule::Node(project_late::apply)),
     ("merge_windows", When::Rewriting, Rule::Node(merge_windows::apply)),
     ("window_top", When::Rewriting, Rule::Node(window_top::apply)),
     ("prune_members", When::Rewriting, Rule::Query(prune_members::apply)),

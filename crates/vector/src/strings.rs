@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use dunnart_kernels as kernels;
 use polars_buffer::Buffer;
 
 use crate::spans::check_size;
@@ -120,6 +121,20 @@ impl StringsBuilder {
     #[inline]
     pub fn get(&self, row: usize) -> &[u8] {
         &self.bytes[self.offsets[row] as usize..self.offsets[row + 1] as usize]
+    }
+
+    /// Where the string at each of `rows`, which may lie anywhere in a large buffer, equals that of `others`.
+    pub fn equal_at(&self, rows: &[u32], others: &Strings) -> Mask {
+        const AHEAD: usize = 16;
+        let (starts, ends) = (kernels::gather(&self.offsets, rows), kernels::gather(&self.offsets[1..], rows));
+        let (own, mut others) = (self.bytes.as_slice(), others.iter());
+        Mask::from_fn(rows.len(), |at| {
+            if let Some((&start, &end)) = starts.get(at + AHEAD).zip(ends.get(at + AHEAD)) {
+                kernels::prefetch(own, start as usize);
+                kernels::prefetch(own, end as usize);
+            }
+            others.next() == Some(&own[starts[at] as usize..ends[at] as usize])
+        })
     }
 
     pub fn bytes(&self) -> usize {

@@ -3,19 +3,23 @@
 use std::sync::Arc;
 
 use dunnart_kernels::{self as kernels, Lane};
-use dunnart_vector::{Code, DataType, Error, Ints, Mask, Result, Storage, Value, Vector, float_of_key};
+use dunnart_vector::{Batch, Code, DataType, Error, Ints, Mask, Result, Storage, Value, Vector, float_of_key};
 use foldhash::HashMap;
 
 use super::hash::{mix, seed};
 use super::layout::{Coded, Layout};
 use super::slot_table::SlotTable;
-use super::{Interner, NONE, PREFETCH_DISTANCE, as_ints};
+use super::{Interner, NONE, as_ints};
+use crate::execution::ranges;
 
 /// Up to this many groups, a masked pass for each beats scattering the rows.
 const FEW_GROUPS: usize = 10;
 
 /// The widest key that indexes an array directly.
 const MOST_DIRECT_BITS: u32 = 22;
+
+/// How many groups are put back at a time, so that what is worked on stays in the cache.
+const REPACK_ROWS: usize = 4096;
 
 /// Which group each row of a batch belongs to.
 pub(crate) enum Groups {
@@ -119,6 +123,18 @@ impl GroupIndex {
         Ok(few.map_or_else(|| Groups::Slots(self.find_or_add(&coded, rows)), Groups::Few))
     }
 
+    /// As [`Self::assign`], as the group of each row.
+    pub(crate) fn slots(&mut self, keys: &Batch) -> Result<Vec<u32>> {
+        Ok(match self.assign(&keys.columns, keys.rows)? {
+            Groups::Slots(slots) => slots,
+            Groups::Few(masks) => {
+                let mut slots = vec![masks.first().map_or(0, |(slot, _)| *slot); keys.rows];
+                masks.iter().skip(1).for_each(|(slot, rows)| rows.ones().for_each(|row| slots[row] = *slot));
+                slots
+            }
+        })
+    }
+
     /// The key columns, with a row for each group.
     pub(crate) fn finish(self) -> Result<Vec<Vector>> {
         if self.len() == 0 {
@@ -158,7 +174,9 @@ impl GroupIndex {
         let direct = bits <= MOST_DIRECT_BITS && 1 << bits <= self.expected_rows.saturating_mul(4).max(1024);
         self.slots = if direct { Slots::Direct(vec![NONE; 1 << bits]) } else { Slots::Hashed(SlotTable::default()) };
         self.keys = vec![Vec::new(); self.layout.words];
-        self.find_or_add(groups, count);
+        for range in ranges(count, REPACK_ROWS) {
+            self.find_or_add(&groups.iter().map(|column| column.slice(range.clone())).collect::<Vec<_>>(), range.len());
+        }
     }
 
     /// `None` if some row is of a new group.
@@ -207,29 +225,21 @@ fn find_or_add_direct(slots: &mut [u32], keys: &mut Vec<i64>, packed: &[u32]) ->
 fn find_or_add_hashed(table: &mut SlotTable, keys: &mut [Vec<i64>], packed: &[Vec<i64>]) -> Vec<u32> {
     let mut hashes = vec![seed(); packed[0].len()];
     packed.iter().for_each(|word| kernels::update(&mut hashes, word, |hash, word| mix(hash ^ word as u64)));
-    table.make_room(hashes.len());
-    let ahead = |row: usize| hashes.get(row + PREFETCH_DISTANCE).copied().unwrap_or(0);
-    if let ([keys], [packed]) = (&mut *keys, packed) {
-        let find = |(row, (&hash, &key))| {
-            table.prefetch(ahead(row));
-            let (slot, is_new) = table.find_or_add(hash, |slot| keys[slot] == key);
-            if is_new {
-                keys.push(key);
-            }
-            slot
+    let (mut slots, others) = table.find_each(&hashes, |slots| {
+        let agree = |(keys, packed): (&Vec<i64>, &Vec<i64>)| {
+            Mask::from_words(kernels::test_pairs(&kernels::gather(keys, slots), packed, |a, b| a == b), slots.len())
         };
-        return hashes.iter().zip(packed).enumerate().map(find).collect();
-    }
-    let find = |(row, &hash)| {
-        table.prefetch(ahead(row));
+        keys.iter().zip(packed).map(agree).reduce(|all, word| all.and(&word)).expect("a key has a word")
+    });
+    for row in others.into_iter().map(|row| row as usize) {
         let is_key = |slot: usize| keys.iter().zip(packed).all(|(keys, packed)| keys[slot] == packed[row]);
-        let (slot, is_new) = table.find_or_add(hash, is_key);
+        let (slot, is_new) = table.find_or_add(hashes[row], is_key);
         if is_new {
             keys.iter_mut().zip(packed).for_each(|(keys, packed)| keys.push(packed[row]));
         }
-        slot
-    };
-    hashes.iter().enumerate().map(find).collect()
+        slots[row] = slot;
+    }
+    slots
 }
 
 fn number_values(ids: &mut HashMap<Value, u32>, column: &Vector) -> Ints {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use dunnart_kernels as kernels;
 use dunnart_vector::{Data, Ints, Result, Strings, StringsBuilder, Vector};
 
+use super::NONE;
 use super::hash::{hash_values, mix, seed};
 use super::slot_table::SlotTable;
-use super::{NONE, PREFETCH_DISTANCE};
 
 #[derive(Default)]
 pub(crate) struct Interner {
@@ -58,17 +58,17 @@ impl Interner {
 
     fn intern_flat(&mut self, column: &Vector) -> Result<Vec<u32>> {
         let (strings, hashes) = (column.strings(), kernels::map(&hash_values(seed(), column), mix));
-        self.table.make_room(hashes.len());
         self.strings.check_room(strings.spans.total())?;
-        let intern = |(row, value): (usize, &[u8])| {
-            self.table.prefetch(hashes.get(row + PREFETCH_DISTANCE).copied().unwrap_or(0));
+        let (mut ids, others) = self.table.find_each(&hashes, |ids| self.strings.equal_at(ids, &strings));
+        for row in others.into_iter().map(|row| row as usize) {
+            let value = strings.get(row);
             let (id, is_new) = self.table.find_or_add(hashes[row], |id| self.strings.get(id) == value);
             if is_new {
                 self.strings.push(value);
             }
-            id
-        };
-        Ok(strings.iter().enumerate().map(intern).collect())
+            ids[row] = id;
+        }
+        Ok(ids)
     }
 
     fn intern_coded(&mut self, codes: &Ints, entries: &Arc<Vector>) -> Result<Ints> {

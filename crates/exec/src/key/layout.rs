@@ -1,5 +1,7 @@
 //! How the columns of a group key are packed into words.
 
+use std::ops::Range;
+
 use dunnart_kernels::{self as kernels, Lane};
 use dunnart_vector::{Bounds, Ints, Mask, with_lanes};
 
@@ -7,6 +9,15 @@ use dunnart_vector::{Bounds, Ints, Mask, with_lanes};
 pub(super) struct Coded {
     pub(super) values: Ints,
     pub(super) validity: Option<Mask>,
+}
+
+impl Coded {
+    pub(super) fn slice(&self, range: Range<usize>) -> Self {
+        Self {
+            values: self.values.slice(range.clone()),
+            validity: self.validity.as_ref().map(|valid| valid.slice(range)),
+        }
+    }
 }
 
 /// Some bits of one word.

@@ -1,8 +1,9 @@
 //! A growing hash table from hashes to dense slots. The keys themselves are kept by its owner.
 
 use dunnart_kernels::prefetch;
+use dunnart_vector::Mask;
 
-use super::NONE;
+use super::{NONE, PREFETCH_DISTANCE};
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -26,8 +27,7 @@ impl SlotTable {
         size_of_val(&*self.entries)
     }
 
-    /// Must come before `extra` calls of [`Self::find_or_add`].
-    pub(super) fn make_room(&mut self, extra: usize) {
+    fn make_room(&mut self, extra: usize) {
         let needed = ((self.len + extra) * 2).max(16);
         if needed <= self.entries.len() {
             return;
@@ -44,9 +44,29 @@ impl SlotTable {
         }
     }
 
-    #[inline(always)]
-    pub(super) fn prefetch(&self, hash: u64) {
-        prefetch(&self.entries, (hash >> 32 >> self.shift) as usize);
+    /// The slots of the keys that are there already, and the other rows, which are left to [`Self::find_or_add`].
+    ///
+    /// Finding a key takes a miss in the table and then one or two among the keys. Going by the tags first, and having
+    /// `verify` compare a whole batch, keeps many of those misses in flight at once.
+    pub(super) fn find_each(&mut self, hashes: &[u64], verify: impl FnOnce(&[u32]) -> Mask) -> (Vec<u32>, Vec<u32>) {
+        self.make_room(hashes.len());
+        if self.len == 0 {
+            return (vec![0; hashes.len()], (0..hashes.len() as u32).collect());
+        }
+        let (entries, shift) = (self.entries.as_slice(), self.shift);
+        let home = |hash: u64| (hash >> 32 >> shift) as usize;
+        let guess = |(row, &hash): (usize, &u64)| {
+            prefetch(entries, home(hashes.get(row + 2 * PREFETCH_DISTANCE).copied().unwrap_or(0)));
+            let mut at = home(hash);
+            while (entries[at].tag != (hash >> 32) as u32) & (entries[at].slot != NONE) {
+                at = (at + 1) & (entries.len() - 1);
+            }
+            // Any slot will do for a key that is not there.
+            if entries[at].slot == NONE { 0 } else { entries[at].slot }
+        };
+        let slots: Vec<u32> = hashes.iter().enumerate().map(guess).collect();
+        let others = verify(&slots).not().positions();
+        (slots, others)
     }
 
     /// The slot with this hash that `is_key` accepts, or else the next free one, and whether it is new.

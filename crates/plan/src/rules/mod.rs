@@ -19,6 +19,7 @@ pub mod mark_to_semi;
 pub mod merge_projections;
 pub mod merge_windows;
 pub mod outer_to_inner;
+pub mod project_late;
 pub mod prune_columns;
 pub mod prune_members;
 pub mod push_filters;
