@@ -8,13 +8,13 @@ use std::time::SystemTime;
 
 use dunnart_vector::Result;
 
-use crate::zone::TimeZone;
+use crate::time::TimeZone;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Clock {
-    pub(crate) zone: TimeZone,
+    zone: TimeZone,
     /// Microseconds since 1970, UTC.
-    pub(crate) now: i64,
+    now: i64,
 }
 
 thread_local! {
@@ -24,10 +24,10 @@ thread_local! {
 impl Clock {
     /// Stopped at the present moment. The zone is a name such as `Europe/Berlin`; the host's is never used.
     pub fn new(zone: Option<&str>) -> Result<Self> {
-        Ok(Self::at_present(zone.map_or(Ok(TimeZone::UTC), TimeZone::named)?))
+        Ok(Self::at_present(zone.map_or(Ok(TimeZone::UTC), |name| TimeZone::named(name.as_bytes()))?))
     }
 
-    fn at_present(zone: TimeZone) -> Self {
+    pub(crate) fn at_present(zone: TimeZone) -> Self {
         Self { zone, now: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as i64) }
     }
 
@@ -52,6 +52,11 @@ impl Clock {
     /// The current instant, in microseconds since 1970.
     pub fn now(self) -> i64 {
         self.now
+    }
+
+    /// That of the clock that governs.
+    pub(crate) fn zone() -> TimeZone {
+        CURRENT.get().map_or(TimeZone::UTC, |clock| clock.zone)
     }
 
     pub fn zone_name(self) -> String {

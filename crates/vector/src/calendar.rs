@@ -1,5 +1,7 @@
 //! The proleptic Gregorian calendar, over the whole range of `DATE`.
 
+use crate::DataType;
+
 pub const MICROS_PER_SECOND: i64 = 1_000_000;
 pub const MICROS_PER_MINUTE: i64 = 60 * MICROS_PER_SECOND;
 pub const MICROS_PER_HOUR: i64 = 60 * MICROS_PER_MINUTE;
@@ -10,6 +12,17 @@ const DAYS_PER_CYCLE: i64 = 146_097;
 
 /// From 0000-03-01 to 1970-01-01. Years that start in March end with their leap day, which keeps the sums regular.
 const DAYS_BEFORE_EPOCH: i64 = 719_468;
+
+/// The greatest stored value of a date or a timestamp stands for infinity, and its negative for the opposite.
+#[inline]
+pub fn infinity_name(value: i128, ty: &DataType) -> Option<&'static str> {
+    let greatest: i128 = match ty {
+        DataType::Date => i32::MAX.into(),
+        DataType::Timestamp | DataType::TimestampNs | DataType::TimestampTz => i64::MAX.into(),
+        _ => return None,
+    };
+    (value >= greatest || value <= -greatest).then_some(if value > 0 { "infinity" } else { "-infinity" })
+}
 
 /// A day as people write it. The year before 1 is 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

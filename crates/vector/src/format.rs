@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter, LowerExp, Write};
 
-use crate::calendar::{Civil, MICROS_PER_DAY, MICROS_PER_SECOND};
+use crate::calendar::{Civil, MICROS_PER_DAY, MICROS_PER_SECOND, infinity_name};
 use crate::{DataType, Interval, Value};
 
 impl Value {
@@ -56,6 +56,9 @@ fn member(value: &Value, ty: &DataType) -> String {
 }
 
 fn integer(f: &mut Formatter, value: i128, ty: &DataType) -> fmt::Result {
+    if let Some(name) = infinity_name(value, ty) {
+        return f.write_str(name);
+    }
     match *ty {
         DataType::Decimal { precision, scale } if scale > 0 => {
             let unit = 10_u128.pow(scale.into());

@@ -1,12 +1,15 @@
 //! The text that stands for a decimal or a time in rows and in JSON: exact digits, and ISO 8601.
 
-use dunnart_vector::calendar::{Civil, MICROS_PER_SECOND};
+use dunnart_vector::calendar::{Civil, MICROS_PER_SECOND, infinity_name};
 use dunnart_vector::{DataType, Interval, Ints, Result, StringsBuilder, Vector};
 
 const SECONDS_PER_DAY: i64 = 86_400;
 
 /// Appends a value that is held as an integer.
 pub(super) fn write(out: &mut Vec<u8>, value: i128, ty: &DataType) {
+    if let Some(name) = infinity_name(value, ty) {
+        return out.extend_from_slice(name.as_bytes());
+    }
     match *ty {
         DataType::Decimal { scale: scale @ 1.., .. } => {
             sign(out, value < 0);

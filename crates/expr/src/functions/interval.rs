@@ -2,13 +2,16 @@
 
 use dunnart_vector::DataType::{self, Date, Float64, Int32, Int64, Time, Timestamp, TimestampNs, TimestampTz};
 use dunnart_vector::calendar::{Civil, MICROS_PER_DAY};
-use dunnart_vector::{Interval, Result, Vector};
+use dunnart_vector::{Buffer, Data, Interval, Ints, Mask, Result, Vector};
 
 use super::arithmetic::{Operator, check_divisor};
+use super::date::{each_row, session_zone};
 use super::signature::{Signature, Signature::Overloads};
 use super::{Function, Shorthand};
 use crate::Expr;
 use crate::call::Call;
+use crate::time::infinity::{finite_rows, keeping_infinite};
+use crate::time::{NANOS_PER_DAY, NANOS_PER_MICRO, TimeZone, split, timestamp};
 use crate::unit::{DAYS_PER_MONTH, Unit};
 
 const SPAN: DataType = DataType::Interval;
@@ -23,22 +26,36 @@ const MOVED: Signature = Overloads(&[
     (&[SPAN, SPAN], SPAN),
 ]);
 const DAYS_APART: Signature = Overloads(&[(&[Date, Date], Int64), (&[Date, Int32], Date), (&[Date, Int64], Date)]);
-const TIME_APART: Signature = Overloads(&[(&[Timestamp, Timestamp], SPAN), (&[TimestampTz, TimestampTz], SPAN)]);
+const OF_POINT: Signature =
+    Overloads(&[(&[Timestamp], DataType::Boolean), (&[Date], DataType::Boolean), (&[TimestampTz], DataType::Boolean)]);
 
 pub(super) static FUNCTIONS: &[Function] = &[
-    Function::new("+", Overloads(&[(&[Date, Int32], Date), (&[Date, Int64], Date)]), |call| Operator::Add.run(call))
+    Function::new("+", Overloads(&[(&[Date, Int32], Date), (&[Date, Int64], Date)]), |call| {
+        keeping_infinite(call, 0, |call| Operator::Add.run(call))
+    })
+    .fallible()
+    .cheap(),
+    Function::new("-", DAYS_APART, |call| match call.ty {
+        Date => keeping_infinite(call, 0, |call| Operator::Subtract.run(call)),
+        _ => Operator::Subtract.run(call),
+    })
+    .fails_if(|expr| expr.ty == Date)
+    .cheap(),
+    Function::new("+", MOVED, |call| keeping_infinite(call, 0, |call| add(call, false)))
+        .aliases(&["date_add"])
         .fallible()
-        .cheap(),
-    Function::new("-", DAYS_APART, |call| Operator::Subtract.run(call)).fails_if(|expr| expr.ty == Date).cheap(),
-    Function::new("+", MOVED, |call| add(call, 1)).aliases(&["date_add"]).fallible(),
-    Function::new("-", MOVED, |call| add(call, -1)).fallible(),
+        .zoned(),
+    Function::new("-", MOVED, |call| keeping_infinite(call, 0, |call| add(call, true))).fallible().zoned(),
     Function::new("+", Overloads(&[(&[Date, Time], Timestamp)]), |call| {
-        call.checked(|[date, time]| Some(date * DAY + time))
+        keeping_infinite(call, 0, |call| {
+            let (dates, times) = (call.longs(0), call.longs(1));
+            each_row(call, |row| timestamp(dates[row], times[row]))
+        })
     })
     .fallible(),
-    Function::new("-", TIME_APART, |call| {
-        call.checked(|[end, start]| pack([0, (end - start) / DAY, (end - start) % DAY]))
-    }),
+    Function::new("isfinite", OF_POINT, |call| Ok(finite(call).into())),
+    Function::new("isinf", OF_POINT, |call| Ok(finite(call).not().into())),
+    Function::new("normalized_interval", Overloads(&[(&[SPAN], SPAN)]), normalize).fallible(),
     Function::new("-", Overloads(&[(&[SPAN], SPAN)]), |call| call.checked(|[span]| times(span, -1))).fallible(),
     Function::new("*", Overloads(&[(&[SPAN, Int64], SPAN)]), |call| call.checked(|[span, n]| times(span, n)))
         .fallible(),
@@ -104,7 +121,7 @@ fn count(call: &Call, unit: Unit) -> Result<Vector> {
 }
 
 /// Too large for any type where the float is not finite.
-pub(super) fn whole(value: f64) -> i128 {
+fn whole(value: f64) -> i128 {
     if value.is_nan() { i128::MAX } else { value.round() as i128 }
 }
 
@@ -127,22 +144,97 @@ fn stretch(call: &Call, scale: fn(f64, f64) -> f64) -> Result<Vector> {
     })
 }
 
-/// Months go first, and keep the day of the month where it exists.
-fn add(call: &Call, sign: i128) -> Result<Vector> {
-    let ticks_per_micro = if *call.ty == TimestampNs { 1000 } else { 1 };
-    let ticks_per_day = DAY * ticks_per_micro;
-    call.checked(|[start, interval]| {
-        let [months, days, micros] = parts(Interval::unpack(interval)).map(|part| part * sign);
-        let (day, time) = match call.types[0] {
-            DataType::Interval => {
-                let start = parts(Interval::unpack(start));
-                return pack([start[0] + months, start[1] + days, start[2] + micros]);
-            }
-            Time => return Some((start + micros).rem_euclid(DAY)),
-            Date => (start, 0),
-            _ => (start.div_euclid(ticks_per_day), start.rem_euclid(ticks_per_day)),
-        };
-        let day = if months == 0 { day } else { Civil::from_days(day as i64).plus_months(months as i64).days().into() };
-        Some((day + days) * ticks_per_day + time + micros * ticks_per_micro)
+fn finite(call: &Call) -> Mask {
+    finite_rows(&call.args[0], &call.types[0]).unwrap_or_else(|| Mask::filled(true, call.rows))
+}
+
+/// Carries time into days, and days into months, so that only the months can be negative.
+fn normalize(call: &Call) -> Result<Vector> {
+    call.checked(|[span]| {
+        let ([months, days, micros], month) = (parts(Interval::unpack(span)), i128::from(DAYS_PER_MONTH));
+        let days = days + micros.div_euclid(DAY);
+        pack([months + days.div_euclid(month), days.rem_euclid(month), micros.rem_euclid(DAY)])
     })
+}
+
+/// A column of intervals, which most often is a constant.
+pub(super) struct Intervals(Buffer<i128>);
+
+impl Intervals {
+    pub fn new(spans: &Vector) -> Self {
+        Self(if let Data::Constant(only) = spans.data() { only } else { spans }.ints().to())
+    }
+
+    /// The rows from this on are like the one before.
+    pub fn distinct_rows(&self) -> usize {
+        self.0.len()
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> Interval {
+        Interval::unpack(self.0[row.min(self.0.len() - 1)])
+    }
+}
+
+#[inline]
+pub(super) fn negated(Interval { months, days, micros }: Interval) -> Option<Interval> {
+    Some(Interval { months: months.checked_neg()?, days: days.checked_neg()?, micros: micros.checked_neg()? })
+}
+
+/// Months go first, and keep the day of the month where it exists.
+#[inline]
+fn moved_day(day: i64, span: Interval) -> i64 {
+    i64::from(span.days)
+        + if span.months == 0 { day } else { Civil::from_days(day).plus_months(span.months.into()).days() }
+}
+
+#[inline]
+pub(super) fn moved(moment: i64, span: Interval) -> Option<i64> {
+    let (day, time) = if span.months == 0 { (0, moment) } else { split(moment) };
+    timestamp(moved_day(day, span), time)?.checked_add(span.micros)
+}
+
+/// Months and days keep the time that the zone's clocks show. As in DuckDB, going back takes the time off first.
+#[inline]
+fn moved_in(zone: TimeZone, instant: i64, span: Interval) -> Option<i64> {
+    let (before, after) =
+        if span.months < 0 || span.days < 0 || span.micros < 0 { (span.micros, 0) } else { (0, span.micros) };
+    let mut instant = instant.checked_add(before)?;
+    if span.months != 0 {
+        instant =
+            zone.instant(moved(zone.local(instant)?, Interval { months: span.months, ..Interval::default() })?)?;
+    }
+    if span.days != 0 {
+        let offset = zone.offset(instant);
+        instant = zone.instant_near(timestamp(span.days.into(), instant.checked_add(offset)?)?, offset)?;
+    }
+    instant.checked_add(after)
+}
+
+fn add(call: &Call, subtracts: bool) -> Result<Vector> {
+    if *call.ty == SPAN {
+        return call.checked(|[a, b]| {
+            let (a, b) = (parts(Interval::unpack(a)), parts(Interval::unpack(b)));
+            pack(std::array::from_fn(|at| if subtracts { a[at] - b[at] } else { a[at] + b[at] }))
+        });
+    }
+    let (starts, spans, zone) = (call.longs(0), Intervals::new(&call.args[1]), session_zone(call, 2)?);
+    let span = |row: usize| if subtracts { negated(spans.get(row)) } else { Some(spans.get(row)) };
+    // Where every row moves equally far, and the bounds show that none overflows, there is nothing to check.
+    if let (Timestamp | TimestampTz, 1, true) = (&call.types[0], spans.distinct_rows(), zone.is_utc())
+        && let Some(step) = span(0).filter(|span| span.months == 0).and_then(|span| moved(0, span))
+        && call.args[0].entries().ints().bounds().magnitude() + u128::from(step.unsigned_abs()) < i64::MAX as u128
+    {
+        return Ok(Ints::narrow(dunnart_kernels::map(&starts, move |start| start + step)).into());
+    }
+    match call.types[0] {
+        Time => each_row(call, |row| Some(split(starts[row] + span(row)?.micros % MICROS_PER_DAY).1)),
+        Date => each_row(call, |row| timestamp(moved_day(starts[row], span(row)?), span(row)?.micros)),
+        TimestampTz => each_row(call, |row| moved_in(zone, starts[row], span(row)?)),
+        TimestampNs => each_row(call, |row| {
+            let (day, time) = (starts[row].div_euclid(NANOS_PER_DAY), starts[row].rem_euclid(NANOS_PER_DAY));
+            timestamp(moved_day(day, span(row)?), span(row)?.micros)?.checked_mul(NANOS_PER_MICRO)?.checked_add(time)
+        }),
+        _ => each_row(call, |row| moved(starts[row], span(row)?)),
+    }
 }

@@ -6,8 +6,7 @@
 use dunnart_expr::Expr;
 
 use super::outer::Outer;
-use crate::exprs::{Substitution, bigint, inlined, only_if, or_else, substituted};
-use crate::facts::is_count;
+use crate::exprs::{Substitution, inlined, only_if, or_else, substituted};
 use crate::{Column, JoinKind, Plan};
 
 pub struct OneRow<'a> {
@@ -53,7 +52,13 @@ impl<'a> OneRow<'a> {
                 if let Plan::Aggregate { aggregates, .. } = &mut aggregation {
                     for (column, call) in aggregates {
                         let old = std::mem::replace(column, outer.ids.like(column));
-                        let result = if is_count(call) { or_else(column.expr(), bigint(0)) } else { column.expr() };
+                        // An aggregate that has a value for no rows is never null.
+                        let result = match call.of_no_rows() {
+                            Ok(value) if !value.is_null() => {
+                                or_else(column.expr(), Expr::literal(value, call.ty.clone()))
+                            }
+                            _ => column.expr(),
+                        };
                         results.insert(old.id, result);
                     }
                 }
