@@ -1,5 +1,6 @@
 import { type Options, parseOptions, USAGE, UsageError } from './options.mjs'
 import { asOf } from './workloads/as-of.mjs'
+import { csv } from './workloads/csv.mjs'
 import { explode } from './workloads/explode.mjs'
 import { api } from './workloads/api.mjs'
 import { guest } from './workloads/guest.mjs'
@@ -29,8 +30,10 @@ const WORKLOADS = new Map(
     guest,
     api,
     types,
+    csv,
     explode,
-    'as-of': asOf, windows,
+    'as-of': asOf,
+    windows,
   }),
 )
 

@@ -20,6 +20,7 @@ Workloads
   types     the time that the compiler takes over a long chain of stream methods
   rows      a million rows at scale 1, to objects and from objects
   guest     stalls of the event loop, delays beside heavy queries, and aborts
+  csv       scans of lineitem.csv, TPC-H from .tbl files, and many, wide and tiny files
   explode   lists of structs, exploded and filtered: 5 million orders at scale 1
   as-of     an as-of join of 5 million rows a side at scale 1
   windows   shift, windows of time, patterns and over(): 5 million rows at scale 1

@@ -1,8 +1,8 @@
-import { fileURLToPath } from 'node:url'
-
-import { checkChoice, checkOptions, checkText } from './check.js'
+import { checkChoice, checkText } from './check.js'
 import { invalid, QueryError } from './error.js'
 import { isTemplate, templateParts } from './expr/template.js'
+import { csvFields, type CsvOptions, type DetectedCsv, toDetected } from './files/csv.js'
+import { type FileInput, parquetFields, type ParquetOptions, type Path } from './files/source.js'
 import { type FunctionOptions, namedFunction } from './host/register.js'
 import { arrowBatches, type ArrowLike, columnBatches, type Columns, rowBatches } from './input/batches.js'
 import { type Feed, type InputOptions, inputStep } from './input/source.js'
@@ -16,28 +16,14 @@ import { unwrap } from './stream/failure.js'
 import { Engine, Job, type RunOptions } from './stream/job.js'
 import { type Literal, tagLiteral, tagParameters } from './stream/literal.js'
 import { type Fields, Step } from './stream/node.js'
+import type { OrderedStream } from './stream/ordered.js'
+import type { Name } from './types/rows.js'
 import type { RowOf, Schema } from './types/schema.js'
 import type { ImportedColumns, ImportedRow } from './types/values.js'
-
-/** A file, a folder, or a pattern such as `'data/*.parquet'`. A URL must be a `file:` one. */
-export type Path = string | URL
-
-export interface ParquetOptions {
-  /** Adds a column of this name, which holds the name of each row's file without its extension. */
-  nameColumn?: string
-}
 
 function checkName(what: string, name: unknown): string {
   if (name === '') throw invalid(what, 'at least one character long', name)
   return checkText(what, name)
-}
-
-function pathList(paths: Path | readonly Path[]): string[] {
-  const list = [paths].flat()
-  if (list.length === 0) throw invalid('the paths', 'at least one', paths)
-  return list.map((path) =>
-    checkName('a path', path instanceof URL && path.protocol === 'file:' ? fileURLToPath(path) : path),
-  )
 }
 
 /**
@@ -124,9 +110,57 @@ export class Context {
     paths: Path | readonly Path[],
     options: ParquetOptions = {},
   ): DataStream<Row> {
-    checkOptions(options, ['nameColumn'])
-    const nameColumn = options.nameColumn === undefined ? null : checkName('nameColumn', options.nameColumn)
-    return this.#source({ op: 'readParquet', paths: pathList(paths), nameColumn })
+    return this.#source(parquetFields(paths, options))
+  }
+
+  /** As {@link readParquet}, of files whose rows ascend by `sortedBy`, from one file to the next too. A run checks that. */
+  readSortedParquet<Row extends object = AnyRow, Key extends Name<Row> = Name<Row>>(
+    paths: Path | readonly Path[],
+    sortedBy: Key,
+    options?: ParquetOptions,
+  ): OrderedStream<Row, Key, true> {
+    return this.readParquet<Row>(paths, options).assertSorted(sortedBy)
+  }
+
+  /**
+   * A stream of CSV files, or of a buffer or a stream of bytes. Of a folder, only `*.csv` is read, compressed or not.
+   * The separator, the header and the types are detected, and files are matched by column name.
+   *
+   * @example
+   * ```ts
+   * ctx.readCsv('sales/*.csv.gz', { types: { price: 'DECIMAL(9,2)' } })
+   * ctx.readCsv(process.stdin, { schema: { id: 'BIGINT', name: 'VARCHAR' } })
+   * ```
+   */
+  readCsv<const Declared extends Schema>(
+    input: FileInput,
+    options: CsvOptions<Declared> & { schema: Declared },
+  ): DataStream<RowOf<Declared>>
+  /** A stream of CSV files, or of a buffer or a stream of bytes, whose types are inferred. */
+  readCsv<Row extends object = AnyRow>(input: FileInput, options?: CsvOptions): DataStream<Row>
+  readCsv(input: FileInput, options: CsvOptions = {}): DataStream {
+    return this.#source(csvFields(input, options))
+  }
+
+  /** As {@link readCsv}, of rows that ascend by `sortedBy`, from one file to the next too. A run checks that. */
+  readSortedCsv<Row extends object = AnyRow, Key extends Name<Row> = Name<Row>>(
+    input: FileInput,
+    sortedBy: Key,
+    options: CsvOptions = {},
+  ): OrderedStream<Row, Key> {
+    return this.readCsv<Row>(input, options).assertSorted(sortedBy)
+  }
+
+  /**
+   * What {@link readCsv} would detect. It reads only a sample.
+   *
+   * @example
+   * ```ts
+   * const { sep, hasHeader, columns } = await ctx.sniffCsv('export.csv')
+   * ```
+   */
+  async sniffCsv(input: FileInput, options: CsvOptions = {}, run: RunOptions = {}): Promise<DetectedCsv> {
+    return toDetected((await this.#source(csvFields(input, options, true)).toArray(run))[0]!)
   }
 
   /**

@@ -1,5 +1,6 @@
-export { Context, type ParquetOptions, type Path } from './context.js'
+export { Context } from './context.js'
 export { type ErrorCode, type Position, QueryError } from './error.js'
+export type { LagOptions, NullOptions } from './expr/aggregates.js'
 export type { DateMethods } from './expr/dates.js'
 export { type Column, col, Expr, lit, type Operand } from './expr/expr.js'
 export { call, type Case, coalesce, count, list, struct, when } from './expr/functions.js'
@@ -9,6 +10,20 @@ export { aggregate, exists, filter, forall, transform } from './expr/lambdas.js'
 export type { ListMethods } from './expr/lists.js'
 export { sql } from './expr/template.js'
 export type { TextMethods } from './expr/text.js'
+export {
+  cumeDist,
+  denseRank,
+  type Frame,
+  ntile,
+  type OverOptions,
+  percentRank,
+  rank,
+  rowNumber,
+} from './expr/windows.js'
+export type { Bytes } from './files/bytes.js'
+export type { CsvOptions, DetectedCsv } from './files/csv.js'
+export type { SkippedRows } from './files/skipped.js'
+export type { FileInput, FileOptions, ParquetOptions, Path } from './files/source.js'
 export type { Executor } from './host/functions.js'
 export type { FunctionOptions } from './host/register.js'
 export type { ArrowLike, BatchLike, ColumnLike } from './input/batches.js'
@@ -27,9 +42,11 @@ export type { Literal } from './stream/literal.js'
 export type { GroupOptions, ShortcutOptions } from './stream/methods/groups.js'
 export type { AsofOptions, JoinOptions, NearestOptions } from './stream/methods/joins.js'
 export type { PivotOptions, UnpivotOptions } from './stream/methods/reshape.js'
-export type { SampleOptions } from './stream/methods/rows.js'
+export type { SampleOptions, SetOptions } from './stream/methods/rows.js'
 export type { Description, QuantileOptions } from './stream/methods/statistics.js'
+export type { OrderedStream, ShiftOptions } from './stream/ordered.js'
 export type { ExplainOptions } from './stream/runnable.js'
+export type { PatternEvent, Span, TimeWindow, Trigger } from './stream/time-windows.js'
 export type { Deferred } from './types/deferred.js'
 export type { RowOf, Schema } from './types/schema.js'
 export type { Decimal, Double, Int, Int64, MapOf, Timestamp, Value } from './types/values.js'

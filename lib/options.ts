@@ -1,8 +1,9 @@
 // The options of a context, and their defaults.
 
-import { totalmem } from 'node:os'
+import { tmpdir, totalmem } from 'node:os'
+import { resolve } from 'node:path'
 
-import { checkChoice, checkInteger, checkOptions } from './check.js'
+import { checkChoice, checkInteger, checkOptions, checkText } from './check.js'
 import { invalid } from './error.js'
 import type { SessionOptions } from './native.js'
 
@@ -14,17 +15,24 @@ export interface ContextOptions {
    * By default, 60% of what the container or the machine has.
    */
   memoryLimit?: number | string
+  /**
+   * The folder in which queries keep the rows that do not fit in `memoryLimit`. It must exist by the time that one does.
+   * By default, the system's folder for temporary files.
+   */
+  tempDir?: string
+  /** The zone in which instants are read as dates and times of day, such as `'Europe/Berlin'`. By default, UTC. */
+  timeZone?: string
 }
 
 /** What `setConfig` can change. */
-export interface Config extends Required<ContextOptions> {
+export interface Config extends Required<Pick<ContextOptions, 'threads' | 'memoryLimit'>> {
   /** Whether plans are rewritten, and their joins reordered. It is on by default, and never changes a result. */
   optimize: boolean
 }
 
 export const CONFIG_KEYS = ['threads', 'memoryLimit', 'optimize'] as const
 
-/** The key of settings for the package's own tests: `optimize`, `validate`, `batchRows` and `faults`. */
+/** The key of settings for the package's own tests: `optimize`, `validate`, `batchRows`, `spillBytes` and `faults`. */
 const TESTING = Symbol.for('dunnart.testing')
 
 const MOST_THREADS = 1024
@@ -44,15 +52,33 @@ function memoryBytes(limit: unknown): number {
   throw invalid('memoryLimit', "a positive number of bytes, or a size such as '2GB' or '512MiB'", limit)
 }
 
+function tempFolder(folder: unknown = tmpdir()): string {
+  if (folder === '') throw invalid('tempDir', 'the path of a folder', folder)
+  return resolve(checkText('tempDir', folder))
+}
+
+/** The engine would refuse an unknown zone too, but only at the first query. */
+function zoneName(zone: unknown): string {
+  const timeZone = checkText('timeZone', zone)
+  try {
+    Intl.DateTimeFormat('en', { timeZone })
+    return timeZone
+  } catch {
+    throw invalid('timeZone', "the name of a time zone, such as 'Europe/Berlin'", zone)
+  }
+}
+
 export function sessionOptions(options: ContextOptions): SessionOptions {
-  checkOptions(options, ['threads', 'memoryLimit'])
-  const { threads, memoryLimit } = options
+  checkOptions(options, ['threads', 'memoryLimit', 'tempDir', 'timeZone'])
+  const { threads, memoryLimit, tempDir, timeZone } = options
   const testing: object = Reflect.get(options, TESTING) ?? {}
-  checkOptions(testing, ['optimize', 'validate', 'batchRows', 'faults'])
+  checkOptions(testing, ['optimize', 'validate', 'batchRows', 'spillBytes', 'faults'])
   return {
     ...testing,
     threads: threads === undefined ? undefined : checkInteger('threads', threads, 1, MOST_THREADS),
     memoryLimit: memoryBytes(memoryLimit),
+    tempDir: tempFolder(tempDir),
+    timeZone: timeZone === undefined ? undefined : zoneName(timeZone),
   }
 }
 

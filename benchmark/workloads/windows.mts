@@ -59,7 +59,18 @@ const JOBS: [label: string, methods: (ticks: OrderedStream) => DataStream, sql: 
   ],
   [
     'Pattern of fixed conditions',
-    (ticks) => matches(ticks.patternRecognize('ts', [['low', 'price < 100'], ['high', 'price > 900']], '30 seconds', 'symbol')),
+    (ticks) =>
+      matches(
+        ticks.patternRecognize(
+          'ts',
+          [
+            ['low', 'price < 100'],
+            ['high', 'price > 900'],
+          ],
+          '30 seconds',
+          'symbol',
+        ),
+      ),
     `select epoch_ms(high.ts) % 1000 as value
      from (from ticks where price < 100) low asof join (from ticks where price > 900) high
        on low.symbol = high.symbol and low.ts < high.ts
@@ -68,7 +79,17 @@ const JOBS: [label: string, methods: (ticks: OrderedStream) => DataStream, sql: 
   [
     'Pattern that reads an earlier event',
     (ticks) =>
-      matches(ticks.patternRecognize('ts', [['low', 'price < 100'], ['rise', 'price > low.price * 12']], '30 seconds', 'symbol')),
+      matches(
+        ticks.patternRecognize(
+          'ts',
+          [
+            ['low', 'price < 100'],
+            ['rise', 'price > low.price * 12'],
+          ],
+          '30 seconds',
+          'symbol',
+        ),
+      ),
     // The equal buckets spare DuckDB a comparison of every two rows of a symbol.
     `select epoch_ms(min(rise.ts)) % 1000 as value
      from (from ticks, range(2) as buckets(ahead) where price < 100) low join ticks rise
@@ -78,13 +99,24 @@ const JOBS: [label: string, methods: (ticks: OrderedStream) => DataStream, sql: 
   ],
   [
     'over: moving average',
-    (ticks) => ticks.withColumns({ value: col('price').avg().over({ partitionBy: 'symbol', orderBy: 'ts', frame: { rows: [-19, 0] } }) }),
+    (ticks) =>
+      ticks.withColumns({
+        value: col('price')
+          .avg()
+          .over({ partitionBy: 'symbol', orderBy: 'ts', frame: { rows: [-19, 0] } }),
+      }),
     `select avg(price) over (${BY_TIME} rows 19 preceding) as value from ticks`,
   ],
   [
     'over: best 10 of each',
     (ticks) =>
-      ticks.filter(rowNumber().over({ partitionBy: 'symbol', orderBy: ['price', 'desc'] }).le(10)).rename({ price: 'value' }),
+      ticks
+        .filter(
+          rowNumber()
+            .over({ partitionBy: 'symbol', orderBy: ['price', 'desc'] })
+            .le(10),
+        )
+        .rename({ price: 'value' }),
     'select price as value from ticks qualify row_number() over (partition by symbol order by price desc) <= 10',
   ],
 ]

@@ -1,6 +1,6 @@
 import { checkChoice, checkInteger } from '../check.js'
 import type { Int64, Timestamp } from '../types/values.js'
-import { type Applied, apply, Expr } from './expr.js'
+import { type Applied, apply, Expr, type Operand } from './expr.js'
 
 const INTERVALS = {
   ms: 'to_milliseconds',
@@ -13,9 +13,11 @@ const INTERVALS = {
 }
 type Unit = keyof typeof INTERVALS
 
-const PERIODS = ['year', 'quarter', 'month', 'week', 'day', 'hour', 'minute', 'second'] as const
+const EPOCHS = { ms: 'epoch_ms', us: 'epoch_us', ns: 'epoch_ns' }
 
-/** The functions of `expr.dt`. The time zone is UTC. */
+const PERIODS = ['year', 'quarter', 'month', 'week', 'day', 'hour', 'minute', 'second', 'millisecond'] as const
+
+/** The functions of `expr.dt`. An instant is read in the context's `timeZone`. */
 export class DateMethods<out Type, out Reads> {
   readonly #time: Expr
 
@@ -47,6 +49,16 @@ export class DateMethods<out Type, out Reads> {
   /** The day of the month, from 1. */
   day(): Applied<Int64, Type, Reads> {
     return apply('day', this.#time)
+  }
+
+  /** From 1 to 366. */
+  dayOfYear(): Applied<Int64, Type, Reads> {
+    return apply('dayofyear', this.#time)
+  }
+
+  /** The year that the ISO {@link week} belongs to. */
+  isoYear(): Applied<Int64, Type, Reads> {
+    return apply('isoyear', this.#time)
   }
 
   /** The ISO day of the week: Monday is 1 and Sunday 7. */
@@ -96,6 +108,24 @@ export class DateMethods<out Type, out Reads> {
   /** The start of the period that holds this time. Weeks start on Monday. */
   truncate(period: (typeof PERIODS)[number]): Applied<Timestamp, Type, Reads> {
     return apply('date_trunc', checkChoice('the period', period, PERIODS), this.#time)
+  }
+
+  /** The milliseconds, microseconds or nanoseconds since 1970. */
+  epoch(unit: keyof typeof EPOCHS = 'ms'): Applied<Int64, Type, Reads> {
+    return apply(EPOCHS[checkChoice('the unit', unit, ['ms', 'us', 'ns'])], this.#time)
+  }
+
+  /** How many periods start after `earlier`, up to this time: from 31 January to 1 February is one month. */
+  since<Earlier extends Operand>(
+    earlier: Earlier,
+    period: (typeof PERIODS)[number],
+  ): Applied<Int64, Type, Reads, Earlier> {
+    return apply('date_diff', checkChoice('the period', period, PERIODS), earlier, this.#time)
+  }
+
+  /** SQL's `AT TIME ZONE`: the time that clocks in `zone` show at this instant, or the instant when they show this time. */
+  atTimeZone<Zone extends string | Expr>(zone: Zone): Applied<Timestamp, Type, Reads, Zone> {
+    return apply('timezone', zone, this.#time)
   }
 
   /** As text in a `strftime` format, by default `YYYY-MM-DD hh:mm:ss.ffffff`. */

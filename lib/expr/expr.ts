@@ -6,7 +6,8 @@ import { type Literal, tagLiteral } from '../stream/literal.js'
 import { type Fields, Node } from '../stream/node.js'
 import type { Deferred, Known, ReadsOf, Strict, TypeOf } from '../types/deferred.js'
 import type { SqlType } from '../types/schema.js'
-import type { Double, Int64, LiteralType } from '../types/values.js'
+import type { Double, LiteralType } from '../types/values.js'
+import { AggregateMethods } from './aggregates.js'
 import { DateMethods } from './dates.js'
 import { ListMethods } from './lists.js'
 import { toSql } from './print.js'
@@ -22,7 +23,6 @@ export type Applied<Result, Type, Reads, Others = never> = Expr<
 >
 
 type Computed<Type, Reads, Other> = Expr<Deferred<'arithmetic', Type, TypeOf<Other>>, Reads | ReadsOf<Other>>
-type Aggregated<Result, Reads> = Expr<Deferred<'aggregate', Result>, Reads>
 
 /** An expression whose type the signature of its maker states. */
 export type Stated = Expr<never, never, never>
@@ -60,7 +60,7 @@ export function apply(name: string, ...args: Operand[]): Stated {
  * items.filter(net.gt(100).and(col('state').isIn(['CA', 'OR'])))
  * ```
  */
-export class Expr<out Type = unknown, out Reads = any, out Name = unknown> {
+export class Expr<out Type = unknown, out Reads = any, out Name = unknown> extends AggregateMethods<Type, Reads> {
   /** For the compiler only. */
   declare readonly '~types': { type: Type; reads: Reads; name: Name }
 
@@ -69,6 +69,7 @@ export class Expr<out Type = unknown, out Reads = any, out Name = unknown> {
 
   /** @internal */
   constructor(fields: Fields) {
+    super()
     this.node = new Node(fields)
     Object.freeze(this)
   }
@@ -232,77 +233,6 @@ export class Expr<out Type = unknown, out Reads = any, out Name = unknown> {
   /** Names the column that this expression gives in `select`. */
   alias<Alias extends string>(name: Alias): Expr<Type, Reads, Alias> {
     return new Expr({ op: 'alias', input: this.node, name: checkText('the alias', name) })
-  }
-
-  /** The sum, for `agg`. Like every aggregate it skips nulls. That of no values is null. */
-  sum(): Aggregated<Deferred<'sum', Type>, Reads> {
-    return apply('sum', this)
-  }
-
-  /** The average, for `agg`. */
-  avg(): Aggregated<Strict<Double, Type>, Reads> {
-    return apply('avg', this)
-  }
-
-  /** The same as {@link avg}. */
-  mean(): Aggregated<Strict<Double, Type>, Reads> {
-    return this.avg()
-  }
-
-  /** The least value, for `agg`. */
-  min(): Aggregated<Type, Reads> {
-    return apply('min', this)
-  }
-
-  /** The greatest value, for `agg`. */
-  max(): Aggregated<Type, Reads> {
-    return apply('max', this)
-  }
-
-  /** The number of values that are not null, for `agg`. */
-  count(): Expr<Int64, Reads> {
-    return apply('count', this)
-  }
-
-  /** The exact number of different values that are not null, for `agg`. */
-  countDistinct(): Expr<Int64, Reads> {
-    return new Expr({ op: 'call', name: 'count', args: [this.node], distinct: true })
-  }
-
-  /** The exact quantile at `fraction`, from 0 to 1, for `agg`. Between two values it interpolates, as a double. */
-  quantile(fraction: number): Aggregated<Strict<Double, Type>, Reads> {
-    return apply('quantile_cont', this.cast('double'), fraction)
-  }
-
-  /** The same as `quantile(0.5)`. */
-  median(): Aggregated<Strict<Double, Type>, Reads> {
-    return this.quantile(0.5)
-  }
-
-  /** The sample standard deviation, for `agg`. That of one value is null. */
-  std(): Expr<Double | null, Reads> {
-    return apply('stddev_samp', this)
-  }
-
-  /** The sample variance, for `agg`. That of one value is null. */
-  variance(): Expr<Double | null, Reads> {
-    return apply('var_samp', this)
-  }
-
-  /**
-   * Gives an aggregate only the rows where `condition` is true, as SQL's `FILTER` does.
-   *
-   * @example
-   * ```ts
-   * orders.agg({ open: col('total').sum().where(col('status').eq('open')) })
-   * ```
-   */
-  where<Other>(condition: Expr<unknown, Other>): Expr<Deferred<'filtered', Type>, Reads | Other> {
-    const { fields } = this.node
-    if (fields.op !== 'call' || fields.filter || fields.name === 'and' || fields.name === 'or') {
-      throw new QueryError('INVALID_ARGUMENT', '`where` comes once, straight after an aggregate such as sum()')
-    }
-    return new Expr({ ...fields, filter: operandNode(condition) })
   }
 
   /** This expression as SQL text, without its alias. There, every dot in a column's name leads into a struct. */

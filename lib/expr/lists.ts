@@ -1,6 +1,6 @@
 import { checkInteger } from '../check.js'
-import type { Deferred, ElementOf, ReadsOf } from '../types/deferred.js'
-import type { Int64 } from '../types/values.js'
+import type { Deferred, ElementOf, ReadsOf, TypeOf } from '../types/deferred.js'
+import type { Double, Int64 } from '../types/values.js'
 import { type Applied, apply, type Expr, type Operand, type Stated } from './expr.js'
 
 /** SQL counts from 1 at the start, and like JavaScript from -1 at the end. */
@@ -60,6 +60,18 @@ export class ListMethods<out Type, out Reads> {
     return apply('list_distinct', this.#list)
   }
 
+  /** These elements, then those of `other`. A null list counts as empty. */
+  concat<const Other extends Operand>(
+    other: Other,
+  ): Expr<Deferred<'list', Deferred<'common', ElementOf<Type>, ElementOf<TypeOf<Other>>>>, Reads | ReadsOf<Other>> {
+    return apply('list_concat', this.#list, other)
+  }
+
+  /** The elements of the lists within this one. */
+  flatten(): Applied<Deferred<'present', ElementOf<Type>>, Type, Reads> {
+    return apply('flatten', this.#list)
+  }
+
   /** The elements that are not null, as text with `separator` between them. */
   join(separator: string): Expr<string | null, Reads> {
     return apply('array_to_string', this.#list, separator)
@@ -68,6 +80,11 @@ export class ListMethods<out Type, out Reads> {
   /** The sum of the elements that are not null. That of none is null. */
   sum(): Expr<Deferred<'sum', ElementOf<Type>> | null, Reads> {
     return apply('list_sum', this.#list)
+  }
+
+  /** The average of the elements that are not null. That of none is null. */
+  mean(): Expr<Double | null, Reads> {
+    return apply('list_avg', this.#list)
   }
 
   /** The least element that is not null. */

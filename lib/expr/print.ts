@@ -9,6 +9,15 @@ const MOST_LENGTH = 2 ** 24
 
 const BETWEEN_OPERANDS = /^([-+*/%<>=|]+|and|or|i?like|is (not )?distinct from)$/
 
+/** The calls of the API that `over` applies to. Any other takes a window only if it is the whole expression. */
+const OF_MANY_ROWS = new Set(
+  `sum avg min max count quantile_cont stddev_samp var_samp first last list string_agg mode arg_min arg_max product
+   bool_or bool_and corr approx_count_distinct row_number rank dense_rank percent_rank cume_dist ntile lag lead
+   first_value last_value nth_value`.split(/\s+/),
+)
+
+type Fields = Record<string, any>
+
 const name = (text: string) => `"${text.replaceAll('"', '""')}"`
 const text = (value: string) => `'${value.replaceAll("'", "''")}'`
 
@@ -36,6 +45,8 @@ class Printer {
   readonly #indexes = new Set<number>()
   #depth = 0
   #length = 0
+  /** The `over` that the expression at hand is within, and how many calls have taken it. */
+  #over?: { text: string; uses: number }
 
   readonly print = (node: Node): string => {
     if (++this.#depth > MOST_DEPTH || this.#length > MOST_LENGTH) {
@@ -52,7 +63,7 @@ class Printer {
     return nodes.map(this.print).join(separator)
   }
 
-  #expression(fields: Record<string, any>): string {
+  #expression(fields: Fields): string {
     const { print } = this
     switch (fields.op) {
       case 'col':
@@ -82,21 +93,57 @@ class Printer {
         return `lambda ${fields.params.map((id: number) => `_${id}`).join(', ')}: ${print(fields.body)}`
       case 'param':
         return this.#indexes.has(fields.id) ? `(_${fields.id} - 1)` : `_${fields.id}`
+      case 'over': {
+        const over = { text: this.#under(undefined, () => this.#window(fields.window)), uses: 0 }
+        const printed = this.#under(over, () => print(fields.input))
+        return over.uses > 0 ? printed : `${printed} ${over.text}`
+      }
       default: {
-        const call = this.#call(fields.name, fields.args, fields.distinct)
-        return fields.filter ? `${call} filter (where ${print(fields.filter)})` : call
+        const over = this.#over
+        if (!over || !OF_MANY_ROWS.has(fields.name)) return this.#filtered(fields)
+        over.uses++
+        return `${this.#under(undefined, () => this.#filtered(fields))} ${over.text}`
       }
     }
   }
 
-  #call(callee: string, args: Node[], isDistinct?: boolean): string {
+  #under(over: { text: string; uses: number } | undefined, print: () => string): string {
+    const outer = this.#over
+    this.#over = over
+    const printed = print()
+    this.#over = outer
+    return printed
+  }
+
+  #window({ partition, order, frame }: Fields): string {
+    const bound = ({ side, offset }: Fields) =>
+      side === 'current' ? 'current row' : `${offset ? this.print(offset) : 'unbounded'} ${side}`
+    const clauses = [
+      partition.length > 0 && `partition by ${this.#list(partition)}`,
+      order.length > 0 && this.#order(order),
+      frame && `${frame.unit} between ${bound(frame.start)} and ${bound(frame.end)}`,
+    ]
+    return `over (${clauses.filter(Boolean).join(' ')})`
+  }
+
+  #order(keys: Fields[]): string {
+    return `order by ${keys.map(({ expr, descending }) => this.print(expr) + (descending ? ' desc' : '')).join(', ')}`
+  }
+
+  #filtered(fields: Fields): string {
+    const call = this.#call(fields)
+    return fields.filter ? `${call} filter (where ${this.print(fields.filter)})` : call
+  }
+
+  #call({ name: callee, args, distinct, order, ignoreNulls }: Fields): string {
     if (args.length === 1 && (callee === '-' || callee === 'not')) return `(${callee} ${this.#list(args)})`
     if (callee === 'is null' || callee === 'is not null') return `(${this.#list(args)} ${callee})`
     if (BETWEEN_OPERANDS.test(callee)) return `(${this.#list(args, ` ${callee} `)})`
     if (callee === 'count' && args.length === 0) return 'count(*)'
     if (callee === 'filter') this.#indexes.add((args[1]?.fields.params as number[] | undefined)?.[1] ?? -1)
     const isPlain = /^[a-z_]\w*$/.test(callee) && callee !== 'exists'
-    return `${isPlain ? callee : name(callee)}(${isDistinct ? 'distinct ' : ''}${this.#list(args)})`
+    const parts = [distinct && 'distinct', this.#list(args), order && this.#order(order), ignoreNulls && 'ignore nulls']
+    return `${isPlain ? callee : name(callee)}(${parts.filter(Boolean).join(' ')})`
   }
 }
 

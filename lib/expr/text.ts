@@ -67,6 +67,16 @@ export class TextMethods<out Type, out Reads> {
     return apply('regexp_extract', this.#text, pattern, group)
   }
 
+  /** As {@link extract}, of every match. */
+  extractAll(pattern: string, group = 0): Applied<(string | null)[], Type, Reads> {
+    return apply('regexp_extract_all', this.#text, pattern, group)
+  }
+
+  /** Replaces each match of a regular expression. In `by`, `\1` stands for the first group. */
+  replaceMatches<By extends Text>(pattern: string, by: By): Applied<string, Type, Reads, By> {
+    return apply('regexp_replace', this.#text, pattern, by, 'g')
+  }
+
   /** Replaces each occurrence of `part`, as plain text. */
   replaceAll<Part extends Text, By extends Text>(part: Part, by: By): Applied<string, Type, Reads, Part | By> {
     return apply('replace', this.#text, part, by)
@@ -97,10 +107,24 @@ export class TextMethods<out Type, out Reads> {
     return apply('json_extract_string', this.#text, field)
   }
 
-  /** Parses ISO 8601 text. Anything else is an error. A datetime with an offset gives the time in UTC. */
-  strptime<Kind extends keyof typeof PARSED_TYPES = 'datetime'>(
+  /** The text of each item that a JSON path with a wildcard finds, such as `'$.tags[*]'`. */
+  jsonExtractAll(path: `$${string}*${string}`): Applied<(string | null)[], Type, Reads> {
+    return apply('json_extract_string', this.#text, path)
+  }
+
+  /** Whether the text is well-formed JSON. */
+  isJson(): Applied<boolean, Type, Reads> {
+    return apply('json_valid', this.#text)
+  }
+
+  /**
+   * Parses ISO 8601 text as one of three kinds, or a timestamp in a format such as `'%d/%m/%Y'`. Text that does not
+   * fit is an error. An ISO datetime with an offset gives the time in the context's zone.
+   */
+  strptime<Kind extends keyof typeof PARSED_TYPES | `${string}%${string}` = 'datetime'>(
     kind?: Kind,
   ): Applied<Kind extends 'time' ? string : Timestamp, Type, Reads> {
+    if (typeof kind === 'string' && kind.includes('%')) return apply('strptime', this.#text, kind)
     const chosen = checkChoice('what to parse', kind ?? 'datetime', ['datetime', 'date', 'time'])
     // A cast straight to a timestamp would ignore the offset.
     const parsed = chosen === 'datetime' ? this.#text.cast('timestamptz') : this.#text

@@ -4,7 +4,7 @@ import { checkChoice, checkEntries } from '../check.js'
 import { invalid } from '../error.js'
 import { apply, col, Expr } from '../expr/expr.js'
 import type { At, Known, Resolve, Typed } from '../types/deferred.js'
-import type { FromPairs, Items, Name, PairsOf, Path } from '../types/rows.js'
+import type { FromPairs, Items, Name, OrMissing, PairsOf, Path } from '../types/rows.js'
 import type { Double, Int64, NullOf, Sum } from '../types/values.js'
 import type { Some } from './arguments.js'
 import type { Node } from './node.js'
@@ -39,10 +39,10 @@ type Outputs<Row, Key, Given, Empty> =
       ? ['count', Int64]
       : [string extends Key ? string : `${Key & string}_${Given & string}`, AggregateType<Given, At<Row, Key>, Empty>]
 
-/** Without keys there is one row, even of no input. */
-export type Aggregated<Row, Keys, Spec> = FromPairs<
-  | PairsOf<Row, Keys>
-  | { [Key in keyof Spec]: Outputs<Row, Key, Items<Spec[Key]>, [Keys] extends [never] ? null : never> }[keyof Spec]
+/** Without keys there is one row, even of no input. `Missing` is `null` where some rows lack keys, as subtotals do. */
+export type Aggregated<Row, Keys, Spec, Missing = never> = FromPairs<
+  | OrMissing<PairsOf<Row, Keys>, Missing>
+  | { [Key in keyof Spec]: Outputs<Row, Key, Items<Spec[Key]>, [Keys] extends [never] ? null : Missing> }[keyof Spec]
 >
 
 export function aggregateOf(column: string, name: unknown): Expr {

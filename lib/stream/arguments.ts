@@ -2,7 +2,7 @@
 
 import { checkChoice, checkText } from '../check.js'
 import { invalid } from '../error.js'
-import type { Expr } from '../expr/expr.js'
+import { columnNode, type Expr } from '../expr/expr.js'
 
 /** One item, or an array of them. */
 export type Some<Item> = Item | readonly Item[]
@@ -43,4 +43,9 @@ export function sortKeys<Key>(keys: unknown): { key: Key; descending: boolean }[
     const [key, direction] = Array.isArray(item) && item.length === 2 ? item : [item, 'asc']
     return { key, descending: checkChoice('a sort direction', direction, DIRECTIONS) === 'desc' }
   })
+}
+
+/** As {@link sortKeys}, in the form that crosses to Rust. */
+export function orderKeys(keys: unknown): object[] {
+  return sortKeys<string | Expr>(keys).map(({ key, descending }) => ({ expr: columnNode(key), descending }))
 }

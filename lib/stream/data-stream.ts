@@ -2,7 +2,7 @@ import type { StoredRows } from '../native.js'
 import type { Table } from '../result/table.js'
 import type { Derived } from './builder.js'
 import type { Engine, RunOptions } from './job.js'
-import { TransformMethods } from './methods/transforms.js'
+import { SeriesMethods } from './methods/series.js'
 import { Step } from './node.js'
 
 /**
@@ -19,7 +19,7 @@ import { Step } from './node.js'
 export class DataStream<
   /** @ts-ignore A stream with more columns serves as one with fewer, which the compiler cannot prove. */
   out Row extends object = any,
-> extends TransformMethods<Row> {
+> extends SeriesMethods<Row> {
   /**
    * Runs the stream, and keeps its rows in the engine, in the form that is fastest to query.
    *

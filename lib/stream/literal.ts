@@ -5,7 +5,10 @@ import { types } from 'node:util'
 import { checkText } from '../check.js'
 import { invalid, QueryError } from '../error.js'
 
-/** A number binds as the literal that it prints as, so `0.1` is exact. A `Date` binds as an instant. */
+/**
+ * A number binds as the literal that it prints as, so `0.1` is exact, but a fraction of 16 or 17 digits, such as `1 / 3`,
+ * is a double. A `Date` binds as an instant.
+ */
 export type Literal = null | boolean | number | bigint | string | Date | Uint8Array | readonly Literal[]
 
 export interface TaggedLiteral {
@@ -18,12 +21,17 @@ const LEAST_WITH_EXPONENT = 1e21
 
 const isWhole = (value: unknown): value is number => Number.isInteger(value)
 
+/** Any decimal of 15 digits survives being a double, so one that needs more was computed, and not written. */
+const isComputed = (value: unknown): value is number =>
+  typeof value === 'number' && Number(value.toPrecision(15)) !== value
+
 export function tagLiteral(what: string, value: unknown, depth = 0): TaggedLiteral {
   if (value === null) return { type: 'null' }
   if (typeof value === 'boolean') return { type: 'boolean', value }
   // Past 2^53 a number prints with zeros in place of its last digits.
   if (isWhole(value) && Math.abs(value) < LEAST_WITH_EXPONENT)
     return { type: 'number', value: BigInt(value).toString() }
+  if (isComputed(value)) return { type: 'number', value: value.toExponential() }
   if (typeof value === 'number' || typeof value === 'bigint') return { type: typeof value, value: String(value) }
   if (typeof value === 'string') return { type: 'string', value: checkText(what, value) }
   if (types.isDate(value) && !Number.isNaN(value.getTime())) return { type: 'date', value: value.getTime() }

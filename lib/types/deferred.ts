@@ -72,8 +72,8 @@ export type Resolve<Type, Row, Empty = null, Depth extends 0[] = []> =
       ? At<Row, A>
       : Depth['length'] extends MostDepth
         ? unknown
-        : Rule extends 'filtered'
-          ? Resolve<A, Row, null, [...Depth, 0]>
+        : Rule extends 'filtered' | 'inhabited'
+          ? Resolve<A, Row, Rule extends 'filtered' ? null : never, [...Depth, 0]>
           : Rule extends 'struct'
             ? { -readonly [Name in keyof A]: Resolve<A[Name], Row, Empty, [...Depth, 0]> }
             : Rules<Resolve<A, Row, Empty, [...Depth, 0]>, Resolve<B, Row, Empty, [...Depth, 0]>, Empty>[Rule &

@@ -56,3 +56,13 @@ export type JoinedAsof<Left, Right, Options> = Sides<
   Option<Options, 'how', 'left'>,
   Option<Options, 'suffix', '_2'>
 >
+
+/** What a join calls the right column `Column`. A key is known by the name of its left partner. */
+export type RightName<Left, Column, Options, RightKeys = Option<Options, 'on' | 'rightOn'>> =
+  Column extends Items<RightKeys>
+    ? Partner<Column, Listed<RightKeys>, Listed<Option<Options, 'on' | 'leftOn'>>>
+    : string extends keyof Left
+      ? string
+      : Column extends keyof Left
+        ? `${Column & string}${Option<Options, 'suffix', '_2'> & string}`
+        : Column

@@ -95,7 +95,7 @@ type Outputs<Kind, List, Names extends readonly string[]> = Kind extends 'inline
     ? [string, unknown]
     : Aliased<Kind extends 'posexplode' ? [['pos', Int64], ...Exploded<List>] : Exploded<List>, Names>
 
-type OrMissing<Pairs, Missing> = Pairs extends Pair ? [Pairs[0], Pairs[1] | Missing] : never
+export type OrMissing<Pairs, Missing> = Pairs extends Pair ? [Pairs[0], Pairs[1] | Missing] : never
 
 /** The name and type of each column that a generator gives. */
 export type Generated<Generator, Row> =

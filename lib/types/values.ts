@@ -121,10 +121,14 @@ export type Sum<T> = unknown extends T ? unknown : Wider<KindOf<T>, 'int64'> | N
 
 type TenCharacters = `${any}${any}${any}${any}${any}${any}${any}${any}${any}${any}${string}`
 
+type Significant<Digits> = Digits extends `${'-' | '0'}${infer Rest}` ? Significant<Rest> : Digits
+
 type NumberLiteral<Digits> = Digits extends `${string}e${string}`
   ? Double
-  : Digits extends `${string}.${string}`
-    ? Decimal
+  : Digits extends `${infer Whole}.${infer Fraction}`
+    ? Significant<`${Whole}${Fraction}`> extends `${any}${any}${any}${any}${any}${any}${TenCharacters}`
+      ? Double
+      : Decimal
     : Digits extends TenCharacters
       ? Int | Int64
       : Int

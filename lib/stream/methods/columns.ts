@@ -21,7 +21,7 @@ export type Selectable<Paths = string> =
 /** The least and the greatest value. `null` leaves that end open. */
 export type Range = readonly [low: Literal, high: Literal]
 
-type Clipped<Row, Ranges> = {
+export type Clipped<Row, Ranges> = {
   [Column in keyof Ranges]: Common<At<Row, Column>, LiteralType<NonNullable<Items<Ranges[Column]>>>>
 }
 

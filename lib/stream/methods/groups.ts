@@ -40,12 +40,28 @@ export abstract class GroupMethods<in out Row extends object> extends JoinMethod
   groupBy<Key extends Name<Row>>(...keys: Key[]): GroupedStream<Row, Key>
   groupBy<Key extends Name<Row>>(keys: Some<Key>, options?: GroupOptions<NoInfer<Key>>): GroupedStream<Row, Key>
   groupBy(...args: unknown[]): unknown {
-    const hasOptions = args.at(-1) === undefined || isPlainObject(args.at(-1))
-    const options = ((hasOptions && args.pop()) || {}) as GroupOptions
-    checkOptions(options, ['orderBy'])
-    const order = sortKeys(options.orderBy ?? [])
-    const orderBy = order.map(({ key, descending }) => ({ name: checkText('a key of orderBy', key), descending }))
-    return new GroupedStream(this, nameList('the group keys', args), orderBy)
+    return this.#grouped(args)
+  }
+
+  /**
+   * As {@link groupBy}, with subtotals: also by all keys but the last, and so on to none. A key left out is null.
+   *
+   * @example
+   * ```ts
+   * sales.rollup('country', 'city').agg({ total: 'sum', level: call('grouping', col('country'), col('city')) })
+   * ```
+   */
+  rollup<Key extends Name<Row>>(...keys: Key[]): GroupedStream<Row, Key, null>
+  rollup<Key extends Name<Row>>(keys: Some<Key>, options?: GroupOptions<NoInfer<Key>>): GroupedStream<Row, Key, null>
+  rollup(...args: unknown[]): unknown {
+    return this.#grouped(args, 'rollup')
+  }
+
+  /** As {@link rollup}, by every subset of the keys. */
+  cube<Key extends Name<Row>>(...keys: Key[]): GroupedStream<Row, Key, null>
+  cube<Key extends Name<Row>>(keys: Some<Key>, options?: GroupOptions<NoInfer<Key>>): GroupedStream<Row, Key, null>
+  cube(...args: unknown[]): unknown {
+    return this.#grouped(args, 'cube')
   }
 
   /**
@@ -107,6 +123,15 @@ export abstract class GroupMethods<in out Row extends object> extends JoinMethod
     options?: Options,
   ): Shortcut<Row, Column, 'mean', Options> {
     return this.#shortcut('mean', columns, options)
+  }
+
+  #grouped(args: unknown[], subtotals?: 'rollup' | 'cube'): unknown {
+    const hasOptions = args.at(-1) === undefined || isPlainObject(args.at(-1))
+    const options = ((hasOptions && args.pop()) || {}) as GroupOptions
+    checkOptions(options, ['orderBy'])
+    const order = sortKeys(options.orderBy ?? [])
+    const orderBy = order.map(({ key, descending }) => ({ name: checkText('a key of orderBy', key), descending }))
+    return new GroupedStream(this, nameList('the group keys', args), orderBy, subtotals)
   }
 
   #whole(): GroupedStream<Row, never> {

@@ -1,15 +1,17 @@
 import { checkChoice, checkInteger, checkOptions, checkText } from '../../check.js'
-import { QueryError } from '../../error.js'
+import { invalid, QueryError } from '../../error.js'
+import { Expr } from '../../expr/expr.js'
 import type { BatchLike } from '../../input/batches.js'
 import { memoryStep } from '../../input/source.js'
 import type { Table } from '../../result/table.js'
-import type { Joined, JoinedAsof, SideBySide } from '../../types/join.js'
-import type { AnyRow, Name, NoOthers } from '../../types/rows.js'
+import type { Joined, JoinedAsof, RightName, SideBySide } from '../../types/join.js'
+import type { AnyRow, Name, NoOthers, Path } from '../../types/rows.js'
 import type { ImportedColumns, ImportedRow, Option } from '../../types/values.js'
 import { checkFlag, nameList, type Some } from '../arguments.js'
 import { Builder, checkStream, type Derived, type Streaming } from '../builder.js'
 import type { DataStream } from '../data-stream.js'
 import { type Fields, Step } from '../node.js'
+import type { Keyed, Ordering } from '../ordered.js'
 import { ColumnMethods } from './columns.js'
 
 /** A stream, or rows in memory, which are copied. */
@@ -28,16 +30,33 @@ type RowOfSide<Side> =
 
 const JOIN_KINDS = ['inner', 'left', 'right', 'full', 'semi', 'anti', 'cross'] as const
 
-export interface JoinOptions<Left = string, Right = string> {
+export interface JoinOptions<Left = string, Right = string, Reads = any> {
   /** Keys that have the same names on both sides. */
   on?: Some<Left & Right>
   leftOn?: Some<Left>
   rightOn?: Some<Right>
+  /** What else a pair of rows must meet, with or without keys. It names columns as the result of an inner join does. */
+  where?: Expr<unknown, Reads>
+  /** Gives the rows in the order of this side, which must be one that is never padded with nulls. */
+  maintainSortOrder?: 'left' | 'right'
   /** `'inner'` by default. */
   how?: (typeof JOIN_KINDS)[number]
   /** Added to a right column whose name is taken. `'_2'` by default. */
   suffix?: string
 }
+
+type JoinPath<Left, Right> = Path<Left> | Path<Right> | `${Name<Right>}${string}`
+
+/** The result is ordered if the side whose order it maintains is. */
+type Maintained<Result extends object, Left, Right, Options> = Options extends { maintainSortOrder: infer Side }
+  ? (Side extends 'left' ? Left : Right) extends Ordering<infer Key, infer Asserted>
+    ? Keyed<
+        Result,
+        Side extends 'left' ? Key : RightName<Left extends Streaming<infer Row> ? Row : never, Key, Options>,
+        Asserted
+      >
+    : DataStream<Result>
+  : DataStream<Result>
 
 export interface AsofOptions<Left = string, Right = string> {
   /** The time, or any other ordered column, if it has the same name on both sides. */
@@ -86,6 +105,18 @@ function keyLists<Options>(options: Options, ...names: (keyof Options & string)[
   return sides(options, ...names).map((keys) => nameList('the join keys', keys))
 }
 
+/** The kinds of join in which every row of the result has a row of that side. */
+const ORDERABLE = { left: ['inner', 'cross', 'left', 'semi', 'anti'], right: ['inner', 'cross', 'right'] }
+
+function maintainedSide(given: unknown, how: string): string | undefined {
+  if (given === undefined) return undefined
+  const side = checkChoice('maintainSortOrder', given, ['left', 'right'])
+  if (ORDERABLE[side].includes(how)) return side
+  throw new QueryError('INVALID_ARGUMENT', `a ${how} join cannot maintain the order of its ${side} side`, {
+    hint: 'some of its rows have no row of that side: sort the result with orderBy',
+  })
+}
+
 const columnName = (name: unknown) => checkText('a column name', name)
 
 /** The methods of `DataStream` that join it to other rows. */
@@ -97,22 +128,42 @@ export abstract class JoinMethods<in out Row extends object> extends ColumnMetho
    * @example
    * ```ts
    * orders.join(customers, { leftOn: 'customer', rightOn: 'id', how: 'left' })
+   * orders.join(bands, { where: col('total').between(col('low'), col('high')) })
    * ```
    */
-  join<Right extends Joinable, const Options extends JoinOptions<Name<Row>, Name<RowOfSide<Right>>>>(
+  join<
+    Right extends Joinable,
+    const Options extends JoinOptions<Name<Row>, Name<RowOfSide<Right>>, JoinPath<Row, RowOfSide<Right>>>,
+    Left = unknown,
+  >(
+    this: Left,
     right: Right,
     options: Options & NoOthers<Options, keyof JoinOptions>,
-  ): DataStream<Joined<Row, RowOfSide<Right>, Options>>
+  ): Maintained<Joined<Row, RowOfSide<Right>, Options>, Left, Right, Options>
   join(right: Joinable, options: JoinOptions): unknown {
-    checkOptions(options, ['on', 'leftOn', 'rightOn', 'how', 'suffix'])
+    checkOptions(options, ['on', 'leftOn', 'rightOn', 'where', 'how', 'suffix', 'maintainSortOrder'])
     const how = checkChoice('how', options.how ?? 'inner', JOIN_KINDS)
     const [leftOn, rightOn] = keyLists(options, 'on', 'leftOn', 'rightOn')
-    if ((how === 'cross') !== (leftOn!.length === 0)) {
-      const rule = how === 'cross' ? 'a cross join takes no keys' : 'a join needs `on`, or `leftOn` and `rightOn`'
+    const { where, maintainSortOrder } = options
+    if (where !== undefined && !(where instanceof Expr)) throw invalid('where', 'an expression', where)
+    if ((how === 'cross') !== (leftOn!.length === 0 && !where)) {
+      const rule =
+        how === 'cross'
+          ? 'a cross join takes no keys and no `where`'
+          : 'a join needs `on`, or `leftOn` and `rightOn`, or `where`'
       throw new QueryError('INVALID_ARGUMENT', rule)
     }
     const suffix = checkText('suffix', options.suffix ?? '_2')
-    return this.#joined({ op: 'join', right: this.#side(right), how, leftOn, rightOn, suffix })
+    return this.#joined({
+      op: 'join',
+      right: this.#side(right),
+      how,
+      leftOn,
+      rightOn,
+      condition: where?.node,
+      suffix,
+      maintained: maintainedSide(maintainSortOrder, how),
+    })
   }
 
   /**
@@ -124,10 +175,15 @@ export abstract class JoinMethods<in out Row extends object> extends ColumnMetho
    * trades.joinAsof(quotes, { on: 'time', by: 'symbol' })
    * ```
    */
-  joinAsof<Right extends Joinable, const Options extends AsofOptions<Name<Row>, Name<RowOfSide<Right>>>>(
+  joinAsof<
+    Right extends Joinable,
+    const Options extends AsofOptions<Name<Row>, Name<RowOfSide<Right>>>,
+    Left = unknown,
+  >(
+    this: Left,
     right: Right,
     options: Options & NoOthers<Options, keyof AsofOptions>,
-  ): DataStream<JoinedAsof<Row, RowOfSide<Right>, Options>>
+  ): Maintained<JoinedAsof<Row, RowOfSide<Right>, Options>, Left, Right, { maintainSortOrder: 'left' }>
   joinAsof(right: Joinable, options: AsofOptions): unknown {
     checkOptions(options, [
       'on',

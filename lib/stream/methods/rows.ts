@@ -2,14 +2,20 @@ import { checkInteger, checkOptions, checkText } from '../../check.js'
 import { invalid, QueryError } from '../../error.js'
 import { columnNode, Expr } from '../../expr/expr.js'
 import type { Name, Only, Path, United } from '../../types/rows.js'
-import { checkFlag, checkFraction, type Many, nameList, type Some, type SortKey, sortKeys } from '../arguments.js'
-import { Builder, checkStream, type Streaming } from '../builder.js'
+import { checkFlag, checkFraction, type Many, nameList, orderKeys, type Some, type SortKey } from '../arguments.js'
+import { Builder, checkStream, type Derived, type Streaming } from '../builder.js'
 import type { DataStream } from '../data-stream.js'
 import { Step } from '../node.js'
+import type { OrderedStream } from '../ordered.js'
 
 export type SampleOptions = ({ fraction: number; count?: never } | { count: number; fraction?: never }) & {
   /** Picks the same rows each time that the input is the same. Without it, each run picks anew. */
   seed?: number
+}
+
+export interface SetOptions {
+  /** Whether rows count one for one, so that duplicates may stay. False by default. */
+  all?: boolean
 }
 
 const MOST_SEED = 2 ** 32 - 1
@@ -61,21 +67,34 @@ export abstract class RowMethods<in out Row extends object> extends Builder<Row>
     return this.streamOf(new Step({ op: 'union', inputs }))
   }
 
+  /** The different rows that `other` has too. Null equals null here. The names are as for {@link union}. */
+  intersect<Other>(other: Streaming<Other> & Alike<Row, Other>, options?: SetOptions): DataStream<United<Row, Other>> {
+    return this.#compared('intersect', other, options)
+  }
+
+  /** The different rows that `other` lacks. Null equals null here. The names are as for {@link union}. */
+  except<Other>(other: Streaming<Other> & Alike<Row, Other>, options?: SetOptions): DataStream<United<Row, Other>> {
+    return this.#compared('except', other, options)
+  }
+
   /**
-   * Sorts the rows. Ties keep their order, and nulls come last.
+   * Sorts the rows. Ties keep their order, and nulls come last. If a column ascends first, it is the stream's key.
    *
    * @example
    * ```ts
    * orders.orderBy(['total', 'desc'], 'id')
    * ```
    */
-  orderBy(...keys: Many<SortKey<Path<Row> | Expr<unknown, Path<Row>>>>): DataStream<Row> {
-    const list = keys.flatMap((key) => sortKeys<string | Expr>(key))
+  orderBy<Key extends Name<Row>>(
+    first: Key | readonly [Key, 'asc'],
+    ...others: SortKey<Path<Row> | Expr<unknown, Path<Row>>>[]
+  ): OrderedStream<Row, Key, false>
+  /** Sorts the rows. Ties keep their order, and nulls come last. */
+  orderBy(...keys: Many<SortKey<Path<Row> | Expr<unknown, Path<Row>>>>): DataStream<Row>
+  orderBy(...keys: Many<SortKey>): unknown {
+    const list = keys.flatMap(orderKeys)
     if (list.length === 0) throw invalid('the sort keys', 'at least one column', keys)
-    return this.derive({
-      op: 'orderBy',
-      keys: list.map(({ key, descending }) => ({ expr: columnNode(key), descending })),
-    })
+    return this.derive({ op: 'orderBy', keys: list })
   }
 
   /** Keeps `count` rows, after skipping `offset`. */
@@ -122,5 +141,11 @@ export abstract class RowMethods<in out Row extends object> extends Builder<Row>
           : { count: checkInteger('count', count, 0) },
       seed: seed === undefined ? undefined : checkInteger('seed', seed, 0, MOST_SEED),
     })
+  }
+
+  #compared(op: string, other: unknown, options: SetOptions = {}): Derived {
+    checkOptions(options, ['all'])
+    const { step } = checkStream('the other stream', other, this.engine)
+    return this.derive({ op, other: step, all: checkFlag('all', options.all ?? false) })
   }
 }

@@ -7,8 +7,9 @@ use dunnart_vector::Result;
 use sqlparser::ast::helpers::attached_token::AttachedToken;
 use sqlparser::ast::{self, BinaryOperator, FunctionArg, FunctionArgExpr, UnaryOperator};
 
+use super::over::put_over;
 use super::wire::{self, ExprId};
-use super::{bad_argument, column};
+use super::{bad_argument, column, sort_key};
 use crate::limits::Meter;
 use crate::literal;
 use crate::parse::{self, balanced, exact};
@@ -52,12 +53,16 @@ impl<'a> Translator<'a> {
                 self.params.push(literal::from_wire(value)?);
                 ast::Expr::value(ast::Value::Placeholder(format!("${}", self.params.len())))
             }
-            wire::Expr::Call { name, distinct: false, filter: None, .. } if name == "and" || name == "or" => {
-                self.chain(id, name)?
-            }
-            wire::Expr::Call { name, args, distinct: false, filter: None } => operator_or_call(name, self.list(args)?),
-            wire::Expr::Call { name, args, distinct, filter } => {
-                call(name, self.list(args)?, *distinct, self.optional(*filter)?)
+            wire::Expr::Call(call) if !call.is_plain() => self.qualified_call(call)?,
+            wire::Expr::Call(wire::Call { name, .. }) if name == "and" || name == "or" => self.chain(id, name)?,
+            wire::Expr::Call(wire::Call { name, args, .. }) => operator_or_call(name, self.list(args)?),
+            wire::Expr::Over { input, window } => {
+                let mut expr = self.expr(*input)?;
+                if put_over(&mut expr, &mut || self.window(window))? == 0 {
+                    return Err(bad_argument("`over` needs an aggregate or a window function that has no window yet")
+                        .with_hint("write, for example, col('x').sum().over(...)"));
+                }
+                expr
             }
             wire::Expr::Cast { input, to, or_null } => ast::Expr::Cast {
                 kind: if *or_null { ast::CastKind::TryCast } else { ast::CastKind::Cast },
@@ -114,7 +119,11 @@ impl<'a> Translator<'a> {
         Ok(expr)
     }
 
-    fn get(&self, id: ExprId) -> Result<&'a wire::Expr> {
+    pub fn sort_keys(&mut self, keys: &[wire::SortKey]) -> Result<Vec<ast::OrderByExpr>> {
+        keys.iter().map(|key| Ok(sort_key(self.expr(key.expr)?, key.descending, key.nulls_first))).collect()
+    }
+
+    pub fn get(&self, id: ExprId) -> Result<&'a wire::Expr> {
         self.exprs.get(id).ok_or_else(|| bad_argument(format!("the plan has no expression {id}")))
     }
 
@@ -132,6 +141,45 @@ impl<'a> Translator<'a> {
 
     fn branch(&mut self, (when, then): (ExprId, ExprId)) -> Result<ast::CaseWhen> {
         Ok(ast::CaseWhen { condition: self.expr(when)?, result: self.expr(then)? })
+    }
+
+    fn qualified_call(&mut self, call: &wire::Call) -> Result<ast::Expr> {
+        let wire::Call { name, args, distinct, filter, order, ignore_nulls } = call;
+        let (args, order) = (unnamed(self.list(args)?), self.sort_keys(order)?);
+        let args = ast::FunctionArguments::List(ast::FunctionArgumentList {
+            duplicate_treatment: distinct.then_some(ast::DuplicateTreatment::Distinct),
+            args,
+            clauses: Vec::from_iter((!order.is_empty()).then_some(ast::FunctionArgumentClause::OrderBy(order))),
+        });
+        let null_treatment = ignore_nulls.then_some(ast::NullTreatment::IgnoreNulls);
+        Ok(ast::Expr::Function(ast::Function {
+            filter: self.optional(*filter)?,
+            null_treatment,
+            ..function(name, args)
+        }))
+    }
+
+    fn window(&mut self, wire::Window { partition, order, frame }: &wire::Window) -> Result<ast::WindowSpec> {
+        Ok(ast::WindowSpec {
+            window_name: None,
+            partition_by: self.list(partition)?,
+            order_by: self.sort_keys(order)?,
+            window_frame: frame.as_ref().map(|frame| self.frame(frame)).transpose()?,
+        })
+    }
+
+    fn frame(&mut self, frame: &wire::Frame) -> Result<ast::WindowFrame> {
+        let units = match frame.unit {
+            wire::FrameUnit::Rows => ast::WindowFrameUnits::Rows,
+            wire::FrameUnit::Range => ast::WindowFrameUnits::Range,
+            wire::FrameUnit::Groups => ast::WindowFrameUnits::Groups,
+        };
+        let mut bound = |bound| match bound {
+            wire::FrameBound::Preceding { offset } => self.optional(offset).map(ast::WindowFrameBound::Preceding),
+            wire::FrameBound::Current => Ok(ast::WindowFrameBound::CurrentRow),
+            wire::FrameBound::Following { offset } => self.optional(offset).map(ast::WindowFrameBound::Following),
+        };
+        Ok(ast::WindowFrame { units, start_bound: bound(frame.start)?, end_bound: Some(bound(frame.end)?) })
     }
 
     /// Writes `function(CAST(id AS returns))(args)`, with `*` for every column.
@@ -155,8 +203,8 @@ impl<'a> Translator<'a> {
             data_type: parse::data_type(returns)?,
             format: None,
         };
-        let parameters = arguments(vec![FunctionArg::Unnamed(FunctionArgExpr::Expr(typed_id))], false);
-        Ok(ast::Expr::Function(ast::Function { parameters, ..function("function", arguments(args, false)) }))
+        let parameters = arguments(vec![FunctionArg::Unnamed(FunctionArgExpr::Expr(typed_id))]);
+        Ok(ast::Expr::Function(ast::Function { parameters, ..function("function", arguments(args)) }))
     }
 
     /// `and` or `or`, with those of its arguments that are the same merged into it.
@@ -164,9 +212,9 @@ impl<'a> Translator<'a> {
         let (mut terms, mut waiting) = (Vec::new(), vec![root]);
         while let Some(id) = waiting.pop() {
             match self.get(id)? {
-                wire::Expr::Call { name, args, distinct: false, filter: None } if name == chained => {
-                    self.meter.charge(args.len())?;
-                    waiting.extend(args.iter().rev());
+                wire::Expr::Call(call) if call.is_plain() && call.name == chained => {
+                    self.meter.charge(call.args.len())?;
+                    waiting.extend(call.args.iter().rev());
                 }
                 _ => terms.push(self.expr(id)?),
             }
@@ -195,7 +243,7 @@ fn operator_or_call(name: &str, mut args: Vec<ast::Expr>) -> ast::Expr {
         ("is not null", 1, _) => ast::Expr::IsNotNull(next()),
         ("is distinct from", 2, _) => ast::Expr::IsDistinctFrom(next(), next()),
         ("is not distinct from", 2, _) => ast::Expr::IsNotDistinctFrom(next(), next()),
-        _ => call(name, args, false, None),
+        _ => call(name, args),
     }
 }
 
@@ -218,14 +266,16 @@ fn binary_operator(name: &str) -> Option<BinaryOperator> {
     })
 }
 
-pub fn call(name: &str, args: Vec<ast::Expr>, distinct: bool, filter: Option<Box<ast::Expr>>) -> ast::Expr {
-    let args = args.into_iter().map(|arg| FunctionArg::Unnamed(FunctionArgExpr::Expr(arg))).collect();
-    ast::Expr::Function(ast::Function { filter, ..function(name, arguments(args, distinct)) })
+pub fn call(name: &str, args: Vec<ast::Expr>) -> ast::Expr {
+    ast::Expr::Function(function(name, arguments(unnamed(args))))
 }
 
-fn arguments(args: Vec<FunctionArg>, distinct: bool) -> ast::FunctionArguments {
-    let duplicate_treatment = distinct.then_some(ast::DuplicateTreatment::Distinct);
-    ast::FunctionArguments::List(ast::FunctionArgumentList { duplicate_treatment, args, clauses: Vec::new() })
+fn unnamed(args: Vec<ast::Expr>) -> Vec<FunctionArg> {
+    args.into_iter().map(|arg| FunctionArg::Unnamed(FunctionArgExpr::Expr(arg))).collect()
+}
+
+fn arguments(args: Vec<FunctionArg>) -> ast::FunctionArguments {
+    ast::FunctionArguments::List(ast::FunctionArgumentList { duplicate_treatment: None, args, clauses: Vec::new() })
 }
 
 fn function(name: &str, args: ast::FunctionArguments) -> ast::Function {

@@ -2,6 +2,9 @@
 
 mod expr;
 mod methods;
+mod order;
+mod over;
+mod series;
 pub mod wire;
 
 use dunnart_expr::Expr;
@@ -11,11 +14,14 @@ use sqlparser::ast;
 use self::expr::Translator;
 pub use self::methods::{JoinAsof, Nearest, Transform, Unpivot};
 use self::methods::{Pair, each_once, pairs};
-use self::wire::{How, Interpolated, KeyOrder, Node, NodeId, SampleSize};
+pub use self::order::Order;
+pub use self::over::Contents;
+pub use self::series::{Pattern, Shift, Windowed};
+use self::wire::{How, Interpolated, JoinSide, KeyOrder, Node, NodeId, SampleSize, Subtotals};
+use crate::FileSource;
 use crate::limits::with_stack;
 use crate::parse::{self, Sql, exact};
 use crate::refuse::invalid;
-use crate::{FileFormat, FileSource};
 
 #[derive(Debug)]
 pub struct Step {
@@ -25,6 +31,7 @@ pub struct Step {
     pub params: Vec<Expr>,
     /// How often later steps read it.
     pub readers: usize,
+    pub order: Order,
 }
 
 #[derive(Debug)]
@@ -38,7 +45,7 @@ pub enum Operation {
     WithColumns(Vec<(String, ast::Expr)>),
     Drop(Vec<String>),
     Rename(Vec<(String, String)>),
-    Join(Join),
+    Join(Box<Join>),
     JoinAsof(Box<JoinAsof>),
     Nearest(Nearest),
     Transform(Transform),
@@ -57,6 +64,16 @@ pub enum Operation {
         fetch: Option<u64>,
     },
     Union,
+    Intersect {
+        all: bool,
+    },
+    Except {
+        all: bool,
+    },
+    AssertSorted(String),
+    Shift(Box<Shift>),
+    Windowed(Box<Windowed>),
+    Pattern(Box<Pattern>),
 }
 
 /// A `SELECT` from the step's input.
@@ -74,7 +91,9 @@ pub struct Select {
 pub struct Join {
     pub how: How,
     pub keys: Vec<Pair>,
+    pub condition: Option<ast::Expr>,
     pub suffix: String,
+    pub maintained: Option<JoinSide>,
 }
 
 pub fn translate(plan: wire::Plan) -> Result<Vec<Step>> {
@@ -86,12 +105,13 @@ pub fn translate(plan: wire::Plan) -> Result<Vec<Step>> {
         let mut translator = Translator::new(&exprs);
         let mut steps: Vec<Step> = Vec::with_capacity(nodes.len());
         for (index, node) in nodes.into_iter().enumerate() {
+            let order = Order::after(&node, &translator);
             let (operation, inputs) = operation(node, &mut translator).map_err(|error| error.in_step(index))?;
             for &input in &inputs {
                 let misplaced = || bad_argument("a step reads one that is not before it").in_step(index);
                 steps.get_mut(input).ok_or_else(misplaced)?.readers += 1;
             }
-            steps.push(Step { operation, inputs, params: translator.take_params(), readers: 0 });
+            steps.push(Step { operation, inputs, params: translator.take_params(), readers: 0, order });
         }
         Ok(steps)
     })
@@ -112,8 +132,19 @@ fn operation(node: Node, translator: &mut Translator) -> Result<(Operation, Vec<
         }
         Node::Table { name } => (Operation::Table(name), Vec::new()),
         Node::ReadParquet { paths, name_column } => {
-            (Operation::Files(FileSource { format: FileFormat::Parquet, paths, name_column }), Vec::new())
+            let options = name_column.into_iter().map(|name| ("nameColumn".into(), name.into())).collect();
+            (
+                Operation::Files(FileSource {
+                    format: crate::FileFormat::Parquet,
+                    paths,
+                    feed: None,
+                    options,
+                    sniffs: false,
+                }),
+                Vec::new(),
+            )
         }
+        Node::ReadFiles { source } => (Operation::Files(source), Vec::new()),
         Node::Dataset { id } => (Operation::Dataset(id), Vec::new()),
         Node::Filter { input, predicate } => filter(input, translator.expr(predicate)?),
         Node::FilterSql { input, text } => filter(input, parse::expression(&text)?),
@@ -125,9 +156,10 @@ fn operation(node: Node, translator: &mut Translator) -> Result<(Operation, Vec<
         Node::Rename { input, names } => (Operation::Rename(names), vec![input]),
         Node::WithColumns { input, columns } => (Operation::WithColumns(translator.named(columns)?), vec![input]),
         Node::WithColumnsSql { input, text } => (Operation::WithColumns(aliased_list(&text)?), vec![input]),
-        Node::Join { left, right, how, left_on, right_on, suffix } => {
-            let keys = join_keys(how, left_on, right_on)?;
-            (Operation::Join(Join { how, keys, suffix }), vec![left, right])
+        Node::Join { left, right, how, left_on, right_on, condition, suffix, maintained } => {
+            let keys = join_keys(how, left_on, right_on, condition.is_some())?;
+            let condition = condition.map(|id| translator.expr(id)).transpose()?;
+            (Operation::Join(Box::new(Join { how, keys, condition, suffix, maintained })), vec![left, right])
         }
         Node::JoinAsof { left, right, left_on, right_on, left_by, right_by, comparison, keep_unmatched, suffix } => {
             let (keys, comparison) = (pairs("By", left_by, right_by)?, methods::asof_comparison(&comparison)?);
@@ -144,7 +176,7 @@ fn operation(node: Node, translator: &mut Translator) -> Result<(Operation, Vec<
         }
         // No size of batch is promised, so the whole input may be one, and its partial aggregates the whole ones.
         Node::TransformSql { input, text, keys } => {
-            let grouped = aggregation(&keys, aliased_list(&text)?, &[])?;
+            let grouped = aggregation(&keys, aliased_list(&text)?, &[], None)?;
             select(input, if keys.is_empty() { Select { group_by: None, ..grouped } } else { grouped })
         }
         Node::Sample { input, size, seed } => {
@@ -159,27 +191,35 @@ fn operation(node: Node, translator: &mut Translator) -> Result<(Operation, Vec<
             each_once("approximateQuantile", &columns)?;
             (Operation::Quantiles { columns, quantiles: methods::quantiles(quantiles)? }, vec![input])
         }
-        Node::Agg { input, keys, aggregates, order_by } => {
-            select(input, aggregation(&keys, translator.named(aggregates)?, &order_by)?)
+        Node::Agg { input, keys, aggregates, order_by, subtotals } => {
+            select(input, aggregation(&keys, translator.named(aggregates)?, &order_by, subtotals)?)
         }
-        Node::AggSql { input, keys, text, order_by } => {
-            select(input, aggregation(&keys, aliased_list(&text)?, &order_by)?)
+        Node::AggSql { input, keys, text, order_by, subtotals } => {
+            select(input, aggregation(&keys, aliased_list(&text)?, &order_by, subtotals)?)
         }
         Node::Distinct { input, keys } => {
             let items = keys.map(|keys| keys.iter().map(|key| ast::SelectItem::UnnamedExpr(column(key))).collect());
             select(input, Select { items, distinct: true, ..Select::default() })
         }
         Node::OrderBy { input, keys } => {
-            let keys = keys.iter().map(|key| Ok((translator.expr(key.expr)?, key.descending, key.nulls_first)));
-            select(input, Select { order_by: Some(order(keys.collect::<Result<_>>()?)), ..Select::default() })
+            select(input, Select { order_by: Some(order(translator.sort_keys(&keys)?)), ..Select::default() })
         }
         Node::Limit { input, skip, fetch } => (Operation::Limit { skip, fetch }, vec![input]),
         Node::Union { inputs } if inputs.is_empty() => return Err(bad_argument("a union needs an input")),
         Node::Union { inputs } => (Operation::Union, inputs),
-        Node::Count { input } => select(
-            input,
-            aggregation(&[], vec![("count".to_owned(), expr::call("count", Vec::new(), false, None))], &[])?,
-        ),
+        Node::Intersect { input, other, all } => (Operation::Intersect { all }, vec![input, other]),
+        Node::Except { input, other, all } => (Operation::Except { all }, vec![input, other]),
+        Node::AssertSorted { input, key } => (Operation::AssertSorted(key), vec![input]),
+        Node::Shift(shift @ wire::Shift { input, .. }) => (Operation::Shift(Box::new(Shift::new(shift)?)), vec![input]),
+        Node::Windowed(windowed @ wire::Windowed { input, .. }) => {
+            (Operation::Windowed(Box::new(Windowed::new(windowed, translator)?)), vec![input])
+        }
+        Node::Pattern(pattern @ wire::Pattern { input, .. }) => {
+            (Operation::Pattern(Box::new(Pattern::new(pattern, translator)?)), vec![input])
+        }
+        Node::Count { input } => {
+            select(input, aggregation(&[], vec![("count".to_owned(), expr::call("count", Vec::new()))], &[], None)?)
+        }
     })
 }
 
@@ -209,38 +249,48 @@ fn aliased_list(text: &str) -> Result<Vec<(String, ast::Expr)>> {
     parse::select_list(text)?.into_iter().map(aliased).collect()
 }
 
-fn join_keys(how: How, left: Vec<String>, right: Vec<String>) -> Result<Vec<Pair>> {
+fn join_keys(how: How, left: Vec<String>, right: Vec<String>, has_condition: bool) -> Result<Vec<Pair>> {
     let keys = pairs("On", left, right)?;
-    match (how == How::Cross, keys.is_empty()) {
+    match (how == How::Cross, keys.is_empty() && !has_condition) {
         (true, false) => Err(bad_argument("a cross join takes no keys")),
         (false, true) => Err(bad_argument("a join needs `on`, or `leftOn` and `rightOn`")),
         _ => Ok(keys),
     }
 }
 
-fn aggregation(keys: &[String], aggregates: Vec<(String, ast::Expr)>, order_by: &[KeyOrder]) -> Result<Select> {
+fn aggregation(
+    keys: &[String],
+    aggregates: Vec<(String, ast::Expr)>,
+    order_by: &[KeyOrder],
+    subtotals: Option<Subtotals>,
+) -> Result<Select> {
     if let Some(KeyOrder { name, .. }) = order_by.iter().find(|order| !keys.contains(&order.name)) {
         let error = bad_argument(format!("orderBy names {name:?}, which is not a key of the groups"));
         return Err(error.with_nearest(name, keys.iter().map(String::as_str)));
     }
     let named = keys.iter().map(|key| (key.clone(), column(key))).chain(aggregates);
+    let each = || keys.iter().map(|key| vec![column(key)]).collect();
     Ok(Select {
-        items: Some(named.map(|(name, expr)| ast::SelectItem::ExprWithAlias { expr, alias: exact(&name) }).collect()),
-        group_by: Some(keys.iter().map(|key| column(key)).collect()),
-        order_by: Some(order(order_by.iter().map(|key| (column(&key.name), key.descending, false)).collect())),
+        items: Some(aliased(named)),
+        group_by: Some(match subtotals {
+            None => keys.iter().map(|key| column(key)).collect(),
+            Some(Subtotals::Rollup) => vec![ast::Expr::Rollup(each())],
+            Some(Subtotals::Cube) => vec![ast::Expr::Cube(each())],
+        }),
+        order_by: Some(order(order_by.iter().map(|key| sort_key(column(&key.name), key.descending, false)).collect())),
         ..Select::default()
     })
 }
 
-/// Each key comes with whether it descends, and whether its nulls come first.
-fn order(keys: Vec<(ast::Expr, bool, bool)>) -> ast::OrderBy {
-    let keys = keys.into_iter().map(|(expr, descending, nulls_first)| {
-        let sort = descending.then_some(ast::OrderBySort::Desc);
-        ast::OrderByExpr {
-            expr,
-            options: ast::OrderByOptions { sort, nulls_first: Some(nulls_first) },
-            with_fill: None,
-        }
-    });
-    ast::OrderBy { kind: ast::OrderByKind::Expressions(keys.collect()), interpolate: None }
+fn aliased(named: impl Iterator<Item = (String, ast::Expr)>) -> Vec<ast::SelectItem> {
+    named.map(|(name, expr)| ast::SelectItem::ExprWithAlias { expr, alias: exact(&name) }).collect()
+}
+
+fn sort_key(expr: ast::Expr, descending: bool, nulls_first: bool) -> ast::OrderByExpr {
+    let sort = descending.then_some(ast::OrderBySort::Desc);
+    ast::OrderByExpr { expr, options: ast::OrderByOptions { sort, nulls_first: Some(nulls_first) }, with_fill: None }
+}
+
+fn order(keys: Vec<ast::OrderByExpr>) -> ast::OrderBy {
+    ast::OrderBy { kind: ast::OrderByKind::Expressions(keys), interpolate: None }
 }

@@ -7,9 +7,15 @@
 //!             { "op": "call", "name": ">", "args": [0, 1] }] }
 //! ```
 
+mod expr;
+mod series;
+
 use std::num::NonZeroU32;
 
 use serde::Deserialize;
+
+pub use self::expr::{Call, Expr, Frame, FrameBound, FrameUnit, Literal, SortKey, Window};
+pub use self::series::{Pattern, Shape, Shift, Span, Windowed};
 
 /// A position in [`Plan::nodes`], before the node that names it. It is also the `step` of an error.
 pub type NodeId = usize;
@@ -47,6 +53,9 @@ pub enum Node {
     ReadParquet {
         paths: Vec<String>,
         name_column: Option<String>,
+    },
+    ReadFiles {
+        source: crate::FileSource,
     },
     Dataset {
         id: u32,
@@ -89,7 +98,11 @@ pub enum Node {
         how: How,
         left_on: Vec<String>,
         right_on: Vec<String>,
+        /// What else a pair must meet. It names the columns as an inner join gives them.
+        condition: Option<ExprId>,
         suffix: String,
+        /// The side whose order the result has.
+        maintained: Option<JoinSide>,
     },
     /// Pairs each left row with the nearest right row for which `left_on comparison right_on` holds.
     JoinAsof {
@@ -158,6 +171,7 @@ pub enum Node {
         aggregates: Vec<(String, ExprId)>,
         #[serde(default)]
         order_by: Vec<KeyOrder>,
+        subtotals: Option<Subtotals>,
     },
     AggSql {
         input: NodeId,
@@ -165,6 +179,7 @@ pub enum Node {
         text: String,
         #[serde(default)]
         order_by: Vec<KeyOrder>,
+        subtotals: Option<Subtotals>,
     },
     /// Gives only the keys, which are all columns by default.
     Distinct {
@@ -185,6 +200,25 @@ pub enum Node {
     Union {
         inputs: Vec<NodeId>,
     },
+    /// The inputs are as for a union. With `all`, rows count one for one.
+    Intersect {
+        input: NodeId,
+        other: NodeId,
+        all: bool,
+    },
+    Except {
+        input: NodeId,
+        other: NodeId,
+        all: bool,
+    },
+    /// The same rows, whose `key` must never fall.
+    AssertSorted {
+        input: NodeId,
+        key: String,
+    },
+    Shift(Shift),
+    Windowed(Windowed),
+    Pattern(Pattern),
     /// One row, with the BIGINT column `count`.
     Count {
         input: NodeId,
@@ -228,116 +262,24 @@ pub enum How {
     Cross,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum JoinSide {
+    Left,
+    Right,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Subtotals {
+    Rollup,
+    Cube,
+}
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct KeyOrder {
     pub name: String,
     #[serde(default)]
     pub descending: bool,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct SortKey {
-    pub expr: ExprId,
-    #[serde(default)]
-    pub descending: bool,
-    #[serde(default)]
-    pub nulls_first: bool,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(tag = "op", rename_all = "camelCase", deny_unknown_fields)]
-pub enum Expr {
-    /// Where no column has the whole name, dots lead into structs.
-    Col {
-        name: String,
-    },
-    Lit {
-        value: Literal,
-    },
-    /// A function or aggregate by its SQL name (`count` of nothing counts rows), or an operator:
-    /// `+ - * / // % || = <> < <= > >=`, `-` of one argument, `and` and `or` of any number, `not`, `is null`,
-    /// `is not null`, `is distinct from`, `is not distinct from`, `like` and `ilike`.
-    Call {
-        name: String,
-        args: Vec<ExprId>,
-        #[serde(default)]
-        distinct: bool,
-        filter: Option<ExprId>,
-    },
-    /// `to` is a type as SQL spells it.
-    Cast {
-        input: ExprId,
-        to: String,
-        #[serde(default, rename = "try")]
-        or_null: bool,
-    },
-    /// The branches are pairs of a condition and a result.
-    Case {
-        branches: Vec<(ExprId, ExprId)>,
-        otherwise: Option<ExprId>,
-    },
-    In {
-        input: ExprId,
-        list: Vec<ExprId>,
-    },
-    Between {
-        input: ExprId,
-        low: ExprId,
-        high: ExprId,
-    },
-    Alias {
-        input: ExprId,
-        name: String,
-    },
-    /// Names each column of a generator.
-    Aliases {
-        input: ExprId,
-        names: Vec<String>,
-    },
-    Struct {
-        fields: Vec<(String, ExprId)>,
-    },
-    /// An argument of `filter`, `transform`, `exists`, `forall` or `aggregate`. Nested lambdas have distinct numbers.
-    Lambda {
-        params: Vec<u32>,
-        body: ExprId,
-    },
-    Param {
-        id: u32,
-    },
-    /// A host function, of every column by default. Its arguments are named as the columns of `Select` are.
-    Host {
-        id: u32,
-        args: Option<Vec<ExprId>>,
-        returns: String,
-    },
-    /// One SQL expression from a tagged template, with an argument between each two of its parts.
-    Template {
-        parts: Vec<String>,
-        args: Vec<ExprId>,
-    },
-    /// One SQL expression.
-    Sql {
-        text: String,
-    },
-}
-
-/// A JavaScript value, as `{ "type": "number", "value": "0.1" }` or `{ "type": "null" }`.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(tag = "type", content = "value", rename_all = "camelCase")]
-pub enum Literal {
-    Null,
-    Boolean(bool),
-    /// As `String(x)` prints it, `NaN` and `Infinity` included. It binds as that literal would, so `0.1` is exact.
-    Number(String),
-    /// Its digits.
-    Bigint(String),
-    String(String),
-    /// Milliseconds since 1970. It binds as an instant.
-    Date(i64),
-    /// An array of byte values.
-    Bytes(Vec<u8>),
-    List(Vec<Literal>),
 }
