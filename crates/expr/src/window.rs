@@ -4,7 +4,7 @@ use dunnart_vector::{Code, DataType, Error, Result, Value};
 
 use crate::coerce::is_timestamp;
 use crate::functions::no_overload;
-use crate::{AggregateCall, ColumnId, Expr, common_type};
+use crate::{AggregateCall, AggregateFunction, ColumnId, Expr, common_type};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct WindowCall {
@@ -141,7 +141,11 @@ impl WindowCall {
         Ok(Self { function, frame, ty })
     }
 
-    pub fn aggregate(call: AggregateCall, frame: Frame) -> Self {
+    pub fn aggregate(mut call: AggregateCall, frame: Frame) -> Self {
+        // From one frame to the next, an exact count is cheaper than a sketch.
+        if call.function.name() == "approx_count_distinct" && frame != Frame::PARTITION {
+            call = AggregateCall { function: AggregateFunction::Count, distinct: true, ..call };
+        }
         Self { ty: call.ty.clone(), function: WindowFunction::Aggregate(call), frame }
     }
 

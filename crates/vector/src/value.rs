@@ -56,6 +56,12 @@ pub fn float_key(value: f64) -> i64 {
     bits ^ ((bits >> 63) & i64::MAX)
 }
 
+/// As [`float_key`], but it keeps the two zeros apart, so that the least or greatest key is that of one of the values.
+#[inline]
+pub fn signed_float_key(value: f64) -> i64 {
+    float_key(value) - i64::from(value.to_bits() == (-0.0_f64).to_bits())
+}
+
 /// The inverse of [`float_key`].
 #[inline]
 pub fn float_of_key(key: i64) -> f64 {

@@ -7,21 +7,27 @@ mod as_of;
 mod explode;
 mod host;
 mod join;
+mod recursive;
+mod window;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use dunnart_expr::{ColumnId, Expr};
 use dunnart_plan::{Column, Plan, Query, Scan};
-use dunnart_vector::{Batch, Pending, Result, Vector};
+use dunnart_vector::{Batch, Error, Pending, Result, Vector};
+use foldhash::HashMap;
 
+use self::recursive::{Kept, address};
 use crate::aggregate::aggregate;
 use crate::execution::{Execution, Scope};
 use crate::key::KeyFilter;
 use crate::pipeline::Pipeline;
+use crate::recursive::Previous;
 use crate::scan::ScanSource;
-use crate::sort::{number, sort, top};
-use crate::source::{Collected, Morsels};
+use crate::sort::{sort, top};
+use crate::source::Morsels;
+use crate::spill::Cost;
 
 /// Rows that these reject will be dropped further up, so an input may leave them out.
 type KeyFilters = Vec<(ColumnId, Arc<KeyFilter>)>;
@@ -29,15 +35,24 @@ type KeyFilters = Vec<(ColumnId, Arc<KeyFilter>)>;
 struct Lowering<'q> {
     execution: &'q Arc<Execution>,
     query: &'q Query,
-    /// The shared subplans that have run, each with its columns.
-    shared: Vec<Option<(Vec<ColumnId>, Arc<Collected>)>>,
+    /// The shared subplans that have run.
+    shared: Vec<Option<Pipeline>>,
+    /// For the recursive queries that are under way: by their ids, and by the addresses of the nodes of their steps.
+    previous: HashMap<u32, Previous>,
+    kept: HashMap<usize, Kept>,
 }
 
 /// The pipeline that gives the query's output.
 pub(crate) async fn lower_query(execution: &Arc<Execution>, query: &Query) -> Result<Pipeline> {
     let rows: usize = query.shared.iter().chain([&query.plan]).flat_map(scans).map(|scan| scan.table.row_count()).sum();
     execution.rows_to_scan.fetch_add(rows as u64, Relaxed);
-    let mut lowering = Lowering { execution, query, shared: vec![None; query.shared.len()] };
+    let mut lowering = Lowering {
+        execution,
+        query,
+        shared: vec![None; query.shared.len()],
+        previous: HashMap::default(),
+        kept: HashMap::default(),
+    };
     let output: Vec<ColumnId> = query.output.iter().map(|column| column.id).collect();
     let pipeline = lowering.lower(&query.plan, distinct(output.iter().copied()), Vec::new()).await?;
     Ok(pipeline.arrange(&Scope::unmetered(execution), output))
@@ -48,7 +63,10 @@ impl<'q> Lowering<'q> {
     fn lower(&mut self, plan: &'q Plan, wanted: Vec<ColumnId>, filters: KeyFilters) -> Pending<'_, Pipeline> {
         Box::pin(async move {
             let scope = Scope::new(self.execution, plan);
-            let pipeline = self.lower_node(&scope, plan, wanted, filters).await?;
+            let pipeline = match self.kept.contains_key(&address(plan)) {
+                true => Box::pin(self.lower_kept(&scope, plan, wanted)).await?,
+                false => Box::pin(self.lower_node(&scope, plan, wanted, filters)).await?,
+            };
             Ok(if self.execution.settings.analyze { pipeline.count_rows(&scope) } else { pipeline })
         })
     }
@@ -91,7 +109,7 @@ impl<'q> Lowering<'q> {
                 let given =
                     keys.iter().map(|(column, _)| column.id).chain(aggregates.iter().map(|(column, _)| column.id));
                 let given = given.collect();
-                Pipeline::new(scope, aggregate(scope, input, &key_exprs, &calls).await?, given)
+                aggregate(scope, input, &key_exprs, &calls).await?.giving(given)
             }
             Plan::Sort { input, keys, top: count } => {
                 let read = also_read(&wanted, keys.iter().map(|key| &key.expr));
@@ -99,31 +117,23 @@ impl<'q> Lowering<'q> {
                 let input = self.lower(input, read, if count.is_none() { filters } else { Vec::new() }).await?;
                 match *count {
                     Some(count) => top(scope, input, &given, keys, count).await?.giving(wanted),
-                    None => Pipeline::new(scope, sort(scope, input, &given, keys).await?, wanted),
+                    None => sort(scope, input, &given, keys).await?.giving(wanted),
                 }
             }
-            Plan::Ascending { .. }
-            | Plan::GroupingSets(_)
-            | Plan::Recursive(_)
-            | Plan::Previous { .. }
-            | Plan::Position { .. } => {
-                return Err(dunnart_vector::Error::internal("this node cannot run"));
-            }
-            Plan::Window(window) => {
-                let dunnart_plan::Window { input, partition, order, calls, .. } = &**window;
-                let [(column, call)] = &calls[..] else {
-                    return Err(dunnart_vector::Error::internal("this node cannot run"));
-                };
-                if *call != dunnart_expr::WindowCall::row_number() {
-                    return Err(dunnart_vector::Error::internal("this node cannot run"));
-                }
+            Plan::Window(window) => self.lower_window(scope, window, wanted, filters).await?,
+            Plan::Position { input, column } => {
                 let mut given: Vec<ColumnId> = wanted.into_iter().filter(|&id| id != column.id).collect();
-                let read = also_read(&given, partition.iter().chain(order.iter().map(|key| &key.expr)));
-                let exprs = exprs_of(input, &given);
-                let input = self.lower(input, read, Vec::new()).await?;
+                let filters = filters.into_iter().filter(|(id, _)| *id != column.id).collect();
+                let input = self.lower(input, given.clone(), filters).await?.arrange(scope, given.clone());
                 given.push(column.id);
-                Pipeline::new(scope, number(scope, input, &exprs, partition, order).await?, given)
+                input.with_positions(scope).giving(given)
             }
+            Plan::Ascending { input, key } => {
+                self.lower(input, also_read(&wanted, [key]), Vec::new()).await?.check_ascending(scope, key)?
+            }
+            Plan::GroupingSets(_) => return Err(Error::internal("grouping sets were not turned into aggregations")),
+            Plan::Recursive(recursive) => self.lower_recursive(scope, recursive).await?,
+            Plan::Previous { id, columns } => self.previous[id].pipeline(scope).giving(ids(columns)),
             Plan::Limit { input, skip, fetch } => {
                 let input = self.lower(input, wanted.clone(), Vec::new()).await?.arrange(scope, wanted.clone());
                 input.limit(scope, *skip, *fetch).await?
@@ -143,10 +153,10 @@ impl<'q> Lowering<'q> {
                 all
             }
             Plan::Shared { index, columns } => {
-                let (own, rows) = self.run_shared(scope, *index).await?;
+                let rows = self.run_shared(scope, *index).await?;
                 let (given, sources): (Vec<_>, Vec<_>) =
                     columns.iter().map(|(column, source)| (column.id, *source)).unzip();
-                Pipeline::new(scope, Morsels::of(scope, rows), own).arrange(scope, sources).giving(given)
+                rows.arrange(scope, sources).giving(given)
             }
         })
     }
@@ -162,15 +172,16 @@ impl<'q> Lowering<'q> {
         self.lower(plan, also_read(&[], exprs), filters).await?.evaluate(scope, exprs)
     }
 
-    async fn run_shared(&mut self, scope: &Scope, index: usize) -> Result<(Vec<ColumnId>, Arc<Collected>)> {
+    async fn run_shared(&mut self, scope: &Scope, index: usize) -> Result<Pipeline> {
+        const COST: Cost = Cost { purpose: "a subquery that is used more than once", copies: 1, per_row: 0 };
         if let Some(done) = &self.shared[index] {
             return Ok(done.clone());
         }
         let plan = &self.query.shared[index];
         let columns = ids(&plan.columns());
         let pipeline = self.lower(plan, columns.clone(), Vec::new()).await?.arrange(scope, columns.clone());
-        let rows = Arc::new(pipeline.collect(scope, "a subquery that is used more than once").await?);
-        Ok(self.shared[index].insert((columns, rows)).clone())
+        let rows = pipeline.hold(scope, COST).await?.pipeline(scope).giving(columns);
+        Ok(self.shared[index].insert(rows).clone())
     }
 }
 
@@ -190,7 +201,7 @@ fn distinct(ids: impl Iterator<Item = ColumnId>) -> Vec<ColumnId> {
 }
 
 /// `wanted`, and the columns that `exprs` read.
-fn also_read<'e>(wanted: &[ColumnId], exprs: impl IntoIterator<Item = &'e Expr>) -> Vec<ColumnId> {
+pub(crate) fn also_read<'e>(wanted: &[ColumnId], exprs: impl IntoIterator<Item = &'e Expr>) -> Vec<ColumnId> {
     distinct(wanted.iter().copied().chain(exprs.into_iter().flat_map(Expr::columns)))
 }
 

@@ -1,0 +1,150 @@
+//! Aggregates that follow a frame as it moves, taking in the rows that enter it and letting go of those that leave.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use dunnart_expr::Quantiles;
+use dunnart_vector::{Mask, Reservation, Result, Vector};
+
+use super::ranks::Ranks;
+use super::totals::counts_as_column;
+use super::{Effort, Primitive, Reducer};
+use crate::execution::Scope;
+use crate::window::frames::Frames;
+
+/// `firsts` has for each row the first with its value.
+pub(super) fn count_distinct(values: &Vector, firsts: Arc<[u32]>) -> Primitive {
+    let validity = values.validity().cloned();
+    let start = move || {
+        let mut slider = Slider::new(validity.clone(), Some(Arc::clone(&firsts)));
+        Box::new(move |frames: &Frames| {
+            let counts: Vec<u32> = (0..frames.len()).map(|frame| slider.move_to(frames, frame, |_, _| {})).collect();
+            Ok(counts_as_column(&counts))
+        }) as Reducer
+    };
+    Primitive { start: Box::new(start), effort: Effort::Movement }
+}
+
+/// `keys` order as the values do. With `firsts`, a value counts once.
+pub(super) async fn quantiles(
+    scope: &Scope,
+    quantiles: Quantiles,
+    (values, keys): (Vector, Vector),
+    firsts: Option<Arc<[u32]>>,
+    memory: &mut Reservation,
+) -> Result<Primitive> {
+    let shared = Arc::new((quantiles, Ranks::new(scope, keys, memory).await?, values));
+    let start = move || {
+        let shared = Arc::clone(&shared);
+        let (mut slider, mut set) =
+            (Slider::new(shared.2.validity().cloned(), firsts.clone()), RankSet::new(shared.2.len()));
+        Box::new(move |frames: &Frames| {
+            let (quantiles, ranks, values) = &*shared;
+            let (mut counts, mut chosen) = (Vec::with_capacity(frames.len()), Vec::new());
+            for frame in 0..frames.len() {
+                let count = slider.move_to(frames, frame, |row, enters| set.change(ranks.of_rows[row], enters));
+                let first = chosen.len();
+                if count > 0 {
+                    quantiles.ranks(count as usize, &mut chosen);
+                }
+                set.select_each(&mut chosen[first..]);
+                counts.push(count);
+            }
+            quantiles.finish(&counts, &values.take(&dunnart_kernels::gather(&ranks.rows, &chosen)))
+        }) as Reducer
+    };
+    Ok(Primitive { start: Box::new(start), effort: Effort::Movement })
+}
+
+struct Slider {
+    pieces: [Range<usize>; 3],
+    validity: Option<Mask>,
+    /// If a value counts once: the first row with each row's value, and for those, how often the frame has it.
+    distinct: Option<(Arc<[u32]>, Vec<u32>)>,
+    count: u32,
+}
+
+impl Slider {
+    fn new(validity: Option<Mask>, firsts: Option<Arc<[u32]>>) -> Self {
+        let distinct = firsts.map(|firsts| (Arc::clone(&firsts), vec![0; firsts.len()]));
+        Self { pieces: Default::default(), validity, distinct, count: 0 }
+    }
+
+    /// Tells `change` of each row that leaves, and then of each that enters. Gives how many values the frame has.
+    #[inline]
+    fn move_to(&mut self, frames: &Frames, frame: usize, mut change: impl FnMut(usize, bool)) -> u32 {
+        for enters in [false, true] {
+            for (at, new) in frames.get(frame).enumerate() {
+                let old = self.pieces[at].clone();
+                let (own, other) = if enters { (new.clone(), old) } else { (old, new.clone()) };
+                for rows in [own.start..own.end.min(other.start), own.start.max(other.end)..own.end] {
+                    rows.for_each(|row| self.note(row, enters, &mut change));
+                }
+                if enters {
+                    self.pieces[at] = new;
+                }
+            }
+        }
+        self.count
+    }
+
+    #[inline(always)]
+    fn note(&mut self, mut row: usize, enters: bool, change: &mut impl FnMut(usize, bool)) {
+        if self.validity.as_ref().is_some_and(|valid| !valid.get(row)) {
+            return;
+        }
+        let (step, mut counts) = (if enters { 1 } else { -1 }, true);
+        if let Some((firsts, repeats)) = &mut self.distinct {
+            row = firsts[row] as usize;
+            repeats[row] = repeats[row].wrapping_add_signed(step);
+            counts = repeats[row] == u32::from(enters);
+        }
+        self.count = self.count.wrapping_add_signed(step * i32::from(counts));
+        if counts {
+            change(row, enters);
+        }
+    }
+}
+
+const FANOUT: usize = 16;
+
+/// A set of ranks in which the `n`th least is quick to find.
+struct RankSet {
+    words: Vec<u64>,
+    /// From the lowest up. Each node has, for each of its children, how many ranks lie in those before it.
+    levels: Vec<Vec<[u32; FANOUT]>>,
+}
+
+impl RankSet {
+    fn new(len: usize) -> Self {
+        let words = len.div_ceil(64);
+        let sizes = std::iter::successors(Some(words), |&size| (size > 1).then(|| size.div_ceil(FANOUT))).skip(1);
+        Self { words: vec![0; words], levels: sizes.map(|size| vec![[0; FANOUT]; size]).collect() }
+    }
+
+    #[inline]
+    fn change(&mut self, rank: u32, enters: bool) {
+        let (mut at, step) = (rank as usize / 64, if enters { 1 } else { u32::MAX });
+        self.words[at] ^= 1 << (rank % 64);
+        for level in &mut self.levels {
+            let (node, child) = (&mut level[at / FANOUT], (at % FANOUT) as i32);
+            *node = std::array::from_fn(|other| node[other].wrapping_add(if other as i32 > child { step } else { 0 }));
+            at /= FANOUT;
+        }
+    }
+
+    /// Replaces each `n` with the rank that has so many before it.
+    #[inline]
+    fn select_each(&self, wanted: &mut [u32]) {
+        for wanted in wanted {
+            let (mut at, mut skipped) = (0, *wanted);
+            for level in self.levels.iter().rev() {
+                let node = &level[at];
+                let child =
+                    node.iter().map(|&before| u32::from(before as i32 <= skipped as i32)).sum::<u32>() as usize - 1;
+                (at, skipped) = (at * FANOUT + child, skipped - node[child]);
+            }
+            *wanted = at as u32 * 64 + (0..skipped).fold(self.words[at], |word, _| word & (word - 1)).trailing_zeros();
+        }
+    }
+}
