@@ -80,7 +80,9 @@ export default async function perform(trial: Trial): Promise<{ answer?: Answer; 
   const answering = job.isStreamed
     ? count(job.sql).then((rows) => ({ columns: [{ name: 'rows', type: 'BIGINT' }], rows: [[rows]] }))
     : engine.answer(trial.engine === 'duckdb' ? pastTheLimit({ ...job, number: 0 }) : job.sql)
-  const answer = await answering.catch((error) => (/out of memory/i.test(error.message) ? undefined : Promise.reject(error)))
+  const answer = await answering.catch((error) =>
+    /out of memory/i.test(error.message) ? undefined : Promise.reject(error),
+  )
   const outcome = { answer, time: performance.now() - start, peakBytes: peakResidentBytes() }
   await engine.close()
   return outcome

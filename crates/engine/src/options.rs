@@ -1,6 +1,8 @@
 //! The settings of a session.
 
 use std::num::NonZero;
+use std::path::Path;
+use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -8,12 +10,18 @@ pub struct Options {
     pub threads: usize,
     /// The bytes that queries and stored tables may hold together.
     pub memory_limit: usize,
+    /// Where queries put the rows that do not fit.
+    pub temp_dir: Arc<Path>,
+    /// The name of the session's time zone. `None` is UTC.
+    pub time_zone: Option<String>,
     /// For tests: off, plans run nearly as they were written.
     pub optimize: bool,
     /// For tests: checks the plan after every rule.
     pub validate: bool,
     /// For tests: small batches make a few rows cross batch borders.
     pub batch_rows: Option<usize>,
+    /// For tests: an operator spills past this many bytes, so that a few rows do.
+    pub spill_bytes: Option<usize>,
     /// For tests: offers the table function `panic()`.
     pub faults: bool,
 }
@@ -23,9 +31,12 @@ impl Default for Options {
         Self {
             threads: std::thread::available_parallelism().map_or(1, NonZero::get),
             memory_limit: usize::MAX / 2,
+            temp_dir: std::env::temp_dir().into(),
+            time_zone: None,
             optimize: true,
             validate: cfg!(debug_assertions),
             batch_rows: None,
+            spill_bytes: None,
             faults: false,
         }
     }

@@ -1,8 +1,9 @@
 //! One run of a query: its settings, its cancellation, and how its phases spread over the pool.
 
+use std::path::Path;
 use std::pin::pin;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use dunnart_plan::Plan;
@@ -14,6 +15,7 @@ use futures::future::{Either, Shared, select};
 use parking_lot::Mutex;
 
 use crate::pool::{catching, give_way, spawn};
+use crate::spill::SpillFile;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -22,13 +24,18 @@ pub struct Settings {
     /// About how many rows a batch holds.
     pub batch_rows: usize,
     pub budget: Budget,
+    /// Where rows go that do not fit the budget.
+    pub temp_dir: Arc<Path>,
+    /// An operator spills past this many bytes, even if the budget has room.
+    pub spill_bytes: usize,
     /// Whether to count the rows and time of each node.
     pub analyze: bool,
 }
 
 impl Settings {
     pub fn new(threads: usize, budget: Budget) -> Self {
-        Self { threads, batch_rows: 8192, budget, analyze: false }
+        let temp_dir = std::env::temp_dir().into();
+        Self { threads, batch_rows: 8192, budget, temp_dir, spill_bytes: usize::MAX, analyze: false }
     }
 }
 
@@ -40,6 +47,8 @@ pub struct Execution {
     alarm: (Mutex<Option<oneshot::Sender<()>>>, Shared<oneshot::Receiver<()>>),
     pub(crate) rows_scanned: AtomicU64,
     pub(crate) rows_to_scan: AtomicU64,
+    /// Open while any rows are in it.
+    pub(crate) spill_file: Mutex<Weak<SpillFile>>,
     /// By the address of the plan node.
     meters: Mutex<HashMap<usize, Arc<Meter>>>,
 }
@@ -48,6 +57,7 @@ pub struct Execution {
 struct Meter {
     rows: AtomicU64,
     nanos: AtomicU64,
+    spilled_bytes: AtomicU64,
 }
 
 impl Execution {
@@ -59,6 +69,7 @@ impl Execution {
             alarm: (Mutex::new(Some(sender)), receiver.shared()),
             rows_scanned: AtomicU64::new(0),
             rows_to_scan: AtomicU64::new(0),
+            spill_file: Mutex::default(),
             meters: Mutex::default(),
         })
     }
@@ -91,11 +102,13 @@ impl Execution {
         (self.rows_scanned.load(Relaxed), self.rows_to_scan.load(Relaxed))
     }
 
-    /// The rows that a node gave and the time that all workers spent in it, after an analyzed run.
+    /// The rows that a node gave, the time that all workers spent in it and what it wrote to disk, after an analyzed run.
     pub fn note(&self, node: &Plan) -> Option<String> {
         let meters = self.meters.lock();
         let meter = meters.get(&std::ptr::from_ref(node).addr())?;
-        Some(format!("rows={} time={:.2}ms", meter.rows.load(Relaxed), meter.nanos.load(Relaxed) as f64 / 1e6))
+        let [rows, nanos, spilled] = [&meter.rows, &meter.nanos, &meter.spilled_bytes].map(|count| count.load(Relaxed));
+        let spilled = if spilled > 0 { format!(" spilled={:.1}MB", spilled as f64 / 1e6) } else { String::new() };
+        Some(format!("rows={rows} time={:.2}ms{spilled}", nanos as f64 / 1e6))
     }
 
     /// Applies `apply` to the items in parallel, and gives the results in order.
@@ -121,16 +134,22 @@ fn aborted() -> Error {
 pub(crate) struct Scope {
     pub(crate) execution: Arc<Execution>,
     meter: Option<Arc<Meter>>,
+    is_alone: bool,
 }
 
 impl Scope {
     pub(crate) fn new(execution: &Arc<Execution>, node: &Plan) -> Self {
         let meter = || Arc::clone(execution.meters.lock().entry(std::ptr::from_ref(node).addr()).or_default());
-        Self { execution: Arc::clone(execution), meter: execution.settings.analyze.then(meter) }
+        Self { execution: Arc::clone(execution), meter: execution.settings.analyze.then(meter), is_alone: false }
     }
 
     pub(crate) fn unmetered(execution: &Arc<Execution>) -> Self {
-        Self { execution: Arc::clone(execution), meter: None }
+        Self { execution: Arc::clone(execution), meter: None, is_alone: false }
+    }
+
+    /// For one worker's share of a phase, while the others are busy with theirs.
+    pub(crate) fn alone(&self) -> Self {
+        Self { is_alone: true, ..self.clone() }
     }
 
     pub(crate) fn budget(&self) -> &Budget {
@@ -142,12 +161,18 @@ impl Scope {
     }
 
     pub(crate) fn threads(&self) -> usize {
-        self.execution.settings.threads
+        if self.is_alone { 1 } else { self.execution.settings.threads }
     }
 
     pub(crate) fn count_rows(&self, rows: usize) {
         if let Some(meter) = &self.meter {
             meter.rows.fetch_add(rows as u64, Relaxed);
+        }
+    }
+
+    pub(crate) fn count_spilled(&self, bytes: usize) {
+        if let Some(meter) = &self.meter {
+            meter.spilled_bytes.fetch_add(bytes as u64, Relaxed);
         }
     }
 

@@ -11,11 +11,16 @@ mod lower;
 mod output;
 mod pipeline;
 mod pool;
+mod position;
+mod range_join;
+mod recursive;
 mod scan;
 mod sort;
 mod source;
+mod spill;
 mod stored;
 mod transform;
+mod window;
 
 use std::sync::Arc;
 
@@ -35,6 +40,12 @@ pub use crate::stored::StoredTable;
 pub async fn collect(execution: &Arc<Execution>, query: &Query) -> Result<Collected> {
     let _busy = Busy::new(execution.settings.threads);
     lower_query(execution, query).await?.collect(&Scope::unmetered(execution), "the result").await
+}
+
+/// Runs a query to its end for the sake of its [notes](Execution::note), and keeps none of its output.
+pub async fn drain(execution: &Arc<Execution>, query: &Query) -> Result<()> {
+    let _busy = Busy::new(execution.settings.threads);
+    lower_query(execution, query).await?.discard(&Scope::unmetered(execution)).await
 }
 
 /// Runs a query, and keeps its output as a table.

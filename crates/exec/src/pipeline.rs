@@ -14,9 +14,13 @@ use crate::execution::Scope;
 use crate::pool::give_way;
 
 pub(crate) trait Source: Send + Sync {
+    /// Called each time that its pipeline is run, before all else.
+    fn rewind(&self) {}
+
+    /// A source that has yet to find its end gives too many, until a morsel past the end has been opened.
     fn morsels(&self) -> usize;
 
-    /// At most how many rows it gives.
+    /// About how many rows it gives at most.
     fn rows(&self) -> usize;
 
     fn start(self: Arc<Self>) -> Box<dyn Reader>;
@@ -32,6 +36,9 @@ pub(crate) trait Reader: Send {
 
 /// One worker's instance of an operator.
 pub(crate) trait Stage: Send {
+    /// A morsel starts. Morsels are numbered in the order of their rows.
+    fn begin(&mut self, _morsel: u64) {}
+
     /// Called only when all earlier output has been taken.
     fn push(&mut self, batch: Batch) -> Result<()>;
 
@@ -70,16 +77,24 @@ pub(crate) trait Sink: Send + Sync + 'static {
 type StartStage = Arc<dyn Fn() -> Box<dyn Stage> + Send + Sync>;
 
 /// Rows that are ready to flow: whatever they wait for, such as a join's build side, has already run.
+#[derive(Clone)]
 pub(crate) struct Pipeline {
     /// They run in turn. There are several after a union, or a join that gives its unmatched build rows.
     branches: Vec<Branch>,
     pub(crate) columns: Vec<ColumnId>,
 }
 
+#[derive(Clone)]
 struct Branch {
-    source: (Scope, Arc<dyn Source>),
+    origin: Origin,
     operators: Vec<(Scope, StartStage)>,
     most_workers: usize,
+}
+
+#[derive(Clone)]
+enum Origin {
+    Source(Scope, Arc<dyn Source>),
+    Deferred { rows: usize, prepare: Arc<dyn Fn() -> Pending<'static, Pipeline> + Send + Sync> },
 }
 
 impl Pipeline {
@@ -88,8 +103,17 @@ impl Pipeline {
     }
 
     pub(crate) fn new(scope: &Scope, source: impl Source + 'static, columns: Vec<ColumnId>) -> Self {
-        let source = (scope.clone(), Arc::new(source) as _);
-        Self { branches: vec![Branch { source, operators: Vec::new(), most_workers: scope.threads() }], columns }
+        let origin = Origin::Source(scope.clone(), Arc::new(source));
+        Self { branches: vec![Branch { origin, operators: Vec::new(), most_workers: scope.threads() }], columns }
+    }
+
+    /// About `rows` rows, for which nothing is prepared or held until all those before them have gone by.
+    pub(crate) fn deferred<F: Future<Output = Result<Pipeline>> + Send + 'static>(
+        rows: usize,
+        prepare: impl Fn() -> F + Send + Sync + 'static,
+    ) -> Self {
+        let origin = Origin::Deferred { rows, prepare: Arc::new(move || Box::pin(prepare())) };
+        Self { branches: vec![Branch { origin, operators: Vec::new(), most_workers: usize::MAX }], columns: Vec::new() }
     }
 
     /// Adds an operator, given as the way to start one worker's instance.
@@ -125,18 +149,43 @@ impl Pipeline {
 
     /// How many rows enter it: a rough guide to what is worth setting up.
     pub(crate) fn source_rows(&self) -> usize {
-        self.branches.iter().map(|branch| branch.source.1.rows()).sum()
+        let rows = |branch: &Branch| match &branch.origin {
+            Origin::Source(_, source) => source.rows(),
+            Origin::Deferred { rows, .. } => *rows,
+        };
+        self.branches.iter().map(rows).sum()
     }
 
     /// Pushes every row into `sink`, and gives what each worker was left with.
     pub(crate) async fn run<S: Sink>(self, scope: &Scope, sink: &Arc<S>) -> Result<Vec<S::Local>> {
         let (mut locals, mut first_morsel) = (Vec::new(), 0);
-        for branch in self.branches {
-            let morsels = branch.source.1.morsels();
-            let claims = Arc::new(Claims { next: AtomicUsize::new(0), morsels, first_morsel });
+        let mut waiting: Vec<Branch> = self.branches.into_iter().rev().collect();
+        while let Some(branch) = waiting.pop() {
+            let (source_scope, source) = match branch.origin {
+                Origin::Source(scope, source) => (scope, source),
+                Origin::Deferred { prepare, .. } => {
+                    if poll_fn(|context| Poll::Ready(sink.poll_ready(first_morsel, context))).await
+                        == Poll::Ready(Flow::Done)
+                    {
+                        break;
+                    }
+                    let preparing = prepare();
+                    // What it holds can then be freed as it is used.
+                    drop(prepare);
+                    for mut inner in preparing.await?.branches.into_iter().rev() {
+                        inner.operators.extend_from_slice(&branch.operators);
+                        inner.most_workers = inner.most_workers.min(branch.most_workers);
+                        waiting.push(inner);
+                    }
+                    continue;
+                }
+            };
+            source.rewind();
+            let morsels = source.morsels();
+            let claims = Arc::new(Claims { next: AtomicUsize::new(0), source: Arc::clone(&source), first_morsel });
             let workers = (0..branch.most_workers.min(morsels)).map(|_| {
                 let worker = Worker {
-                    reader: (branch.source.0.clone(), Arc::clone(&branch.source.1).start()),
+                    reader: (source_scope.clone(), Arc::clone(&source).start()),
                     stages: branch.operators.iter().map(|(scope, start)| (scope.clone(), start())).collect(),
                     sink: (scope.clone(), Arc::clone(sink)),
                     local: locals.pop().unwrap_or_else(|| sink.start()),
@@ -146,7 +195,7 @@ impl Pipeline {
             });
             let workers = workers.collect();
             locals.extend(scope.together(workers).await?);
-            first_morsel += morsels as u64;
+            first_morsel += claims.source.morsels() as u64;
         }
         Ok(locals)
     }
@@ -155,7 +204,7 @@ impl Pipeline {
 /// Hands out the morsels of one branch, in order.
 struct Claims {
     next: AtomicUsize,
-    morsels: usize,
+    source: Arc<dyn Source>,
     first_morsel: u64,
 }
 
@@ -171,11 +220,11 @@ impl<S: Sink> Worker<S> {
     async fn work(mut self, claims: Arc<Claims>) -> Result<S::Local> {
         loop {
             let morsel = claims.next.fetch_add(1, Relaxed);
-            if morsel >= claims.morsels {
+            if morsel >= claims.source.morsels() {
                 return Ok(self.local);
             }
             self.sequence = Sequence { morsel: claims.first_morsel + morsel as u64, batch: 0 };
-            if self.run_morsel(morsel).await? == Flow::Done {
+            if self.run_morsel(morsel).await? == Flow::Done || morsel >= claims.source.morsels() {
                 return Ok(self.local);
             }
             self.sink.0.timed(|| self.sink.1.end_morsel(&mut self.local, self.sequence.morsel))?;
@@ -186,6 +235,7 @@ impl<S: Sink> Worker<S> {
         if self.ready().await? == Flow::Done {
             return Ok(Flow::Done);
         }
+        self.stages.iter_mut().for_each(|(_, stage)| stage.begin(self.sequence.morsel));
         let scope = &self.reader.0;
         let mut opening = scope.execution.unless_cancelled(self.reader.1.open(morsel));
         poll_fn(move |context| scope.timed(|| opening.as_mut().poll(context))).await?;

@@ -38,6 +38,17 @@ pub struct Collected {
 }
 
 impl Collected {
+    /// The batches that several workers held, in the order in which they entered the sink. `memory` takes over theirs.
+    pub(crate) fn in_sequence(parts: Vec<Collected>, memory: Reservation) -> Self {
+        let mut all = Self { batches: Vec::new(), memory };
+        for part in parts {
+            all.batches.extend(part.batches);
+            all.memory.absorb(part.memory);
+        }
+        all.batches.sort_by_key(|batch| batch.sequence);
+        all
+    }
+
     pub fn rows(&self) -> usize {
         self.batches.iter().map(|batch| batch.rows).sum()
     }

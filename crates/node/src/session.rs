@@ -1,5 +1,6 @@
 //! The classes that JavaScript holds.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use dunnart_engine as engine;
@@ -18,9 +19,12 @@ use crate::promise::{Failure, attempt, promise};
 pub struct SessionOptions {
     pub threads: Option<u32>,
     pub memory_limit: i64,
+    pub temp_dir: String,
+    pub time_zone: Option<String>,
     pub optimize: Option<bool>,
     pub validate: Option<bool>,
     pub batch_rows: Option<u32>,
+    pub spill_bytes: Option<u32>,
     pub faults: Option<bool>,
 }
 
@@ -49,9 +53,12 @@ impl From<SessionOptions> for engine::Options {
         Self {
             threads: options.threads.map_or(defaults.threads, |threads| threads as usize),
             memory_limit: options.memory_limit as usize,
+            temp_dir: Path::new(&options.temp_dir).into(),
+            time_zone: options.time_zone,
             optimize: options.optimize.unwrap_or(defaults.optimize),
             validate: options.validate.unwrap_or(defaults.validate),
             batch_rows: options.batch_rows.map(|rows| rows as usize),
+            spill_bytes: options.spill_bytes.map(|bytes| bytes as usize),
             faults: options.faults.unwrap_or(defaults.faults),
         }
     }
@@ -202,6 +209,19 @@ pub struct Progress {
     pub rows_to_scan: f64,
 }
 
+#[napi(object, object_from_js = false)]
+pub struct SkippedRows {
+    pub count: f64,
+    pub rows: Vec<SkippedRow>,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct SkippedRow {
+    pub file: String,
+    pub line: f64,
+    pub reason: String,
+}
+
 /// Cancels and watches one call of a session.
 #[napi]
 pub struct Run(engine::Run);
@@ -227,6 +247,13 @@ impl Run {
     pub fn progress(&self) -> Progress {
         let (scanned, to_scan) = self.0.progress();
         Progress { rows_scanned: scanned as f64, rows_to_scan: to_scan as f64 }
+    }
+
+    #[napi(catch_unwind)]
+    pub fn skipped_rows(&self) -> SkippedRows {
+        let (count, rows) = self.0.skipped_rows();
+        let rows = rows.into_iter().map(|row| SkippedRow { file: row.file, line: row.line as f64, reason: row.reason });
+        SkippedRows { count: count as f64, rows: rows.collect() }
     }
 }
 

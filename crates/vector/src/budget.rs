@@ -12,11 +12,13 @@ pub struct Budget(Arc<Account>);
 struct Account {
     limit: AtomicUsize,
     used: AtomicUsize,
+    /// What operators are about to reserve.
+    expected: AtomicUsize,
 }
 
 impl Budget {
     pub fn new(limit: usize) -> Self {
-        Self(Arc::new(Account { limit: limit.into(), used: AtomicUsize::new(0) }))
+        Self(Arc::new(Account { limit: limit.into(), used: AtomicUsize::new(0), expected: AtomicUsize::new(0) }))
     }
 
     pub fn unlimited() -> Self {
@@ -36,9 +38,17 @@ impl Budget {
         self.0.used.load(Relaxed)
     }
 
+    /// How much an operator that can spill may hold in all, when it already has `held`. It leaves half of what there is
+    /// to those that come after it, and an eighth of the limit to those that cannot spill, such as scans.
+    pub fn share(&self, held: usize) -> usize {
+        let taken = self.used() + self.0.expected.load(Relaxed);
+        let available = self.limit().saturating_sub(taken.saturating_sub(held));
+        (available.saturating_sub(self.limit() / 8) / 2).max(available / 8)
+    }
+
     /// An empty reservation. `purpose` completes "out of memory for ...".
     pub fn reservation(&self, purpose: &'static str) -> Reservation {
-        Reservation { budget: self.clone(), purpose, bytes: 0 }
+        Reservation { budget: self.clone(), purpose, bytes: 0, expected: 0 }
     }
 
     pub fn reserve(&self, purpose: &'static str, bytes: usize) -> Result<Reservation> {
@@ -54,6 +64,7 @@ pub struct Reservation {
     budget: Budget,
     purpose: &'static str,
     bytes: usize,
+    expected: usize,
 }
 
 impl Reservation {
@@ -98,14 +109,22 @@ impl Reservation {
         Ok(())
     }
 
+    /// Keeps so many more bytes out of the [share](Budget::share) of others, as its owner is about to reserve them.
+    pub fn expect(&mut self, bytes: usize) {
+        self.budget.0.expected.fetch_add(bytes.wrapping_sub(self.expected), Relaxed);
+        self.expected = bytes;
+    }
+
     /// Takes over the bytes of another reservation from the same budget.
     pub fn absorb(&mut self, mut other: Reservation) {
         self.bytes += std::mem::take(&mut other.bytes);
+        self.expected += std::mem::take(&mut other.expected);
     }
 }
 
 impl Drop for Reservation {
     fn drop(&mut self) {
         self.budget.0.used.fetch_sub(self.bytes, Relaxed);
+        self.expect(0);
     }
 }

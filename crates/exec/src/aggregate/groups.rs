@@ -13,6 +13,7 @@ pub(super) struct GroupTable {
     /// `None` without keys, when there is always one group.
     index: Option<GroupIndex>,
     accumulators: Vec<Box<dyn Accumulator>>,
+    expected_rows: usize,
     pub(super) rows_seen: usize,
     memory: Reservation,
 }
@@ -24,6 +25,7 @@ impl GroupTable {
             index: (!types.is_empty()).then(|| GroupIndex::new(Arc::clone(types), expected_rows)),
             accumulators: reduction.calls.iter().map(|(call, _)| call.accumulator()).collect(),
             reduction: Arc::clone(reduction),
+            expected_rows,
             rows_seen: 0,
             memory: budget.reservation("an aggregation"),
         }
@@ -31,6 +33,16 @@ impl GroupTable {
 
     pub(super) fn len(&self) -> usize {
         self.index.as_ref().map_or(1, GroupIndex::len)
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.memory.bytes()
+    }
+
+    /// Leaves an empty table in its place.
+    pub(super) fn take(&mut self) -> Self {
+        let empty = Self::new(&self.reduction, self.expected_rows, self.memory.budget());
+        std::mem::replace(self, empty)
     }
 
     pub(super) fn is_hashed(&self) -> bool {

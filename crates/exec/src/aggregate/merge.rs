@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dunnart_kernels as kernels;
-use dunnart_vector::{Batch, Bounds, Data, Result, Vector};
+use dunnart_vector::{Batch, Bounds, Data, Reservation, Result, Vector};
 use parking_lot::Mutex;
 
 use super::Aggregation;
@@ -11,7 +11,7 @@ use super::groups::GroupTable;
 use super::worker::Worker;
 use crate::execution::{Scope, ranges};
 use crate::key::{hash_rows, order_by_target};
-use crate::pipeline::Sink;
+use crate::pipeline::{Pipeline, Sink};
 use crate::source::Morsels;
 
 /// About how many rows a partition gets, so that its table stays in the cache.
@@ -21,7 +21,7 @@ const MOST_PARTITIONS: usize = 512;
 /// About how many rows are cut into partitions at a time.
 const CHUNK_ROWS: usize = 1 << 17;
 
-pub(super) async fn merge(scope: &Scope, aggregation: Arc<Aggregation>, mut workers: Vec<Worker>) -> Result<Morsels> {
+pub(super) async fn merge(scope: &Scope, aggregation: Arc<Aggregation>, mut workers: Vec<Worker>) -> Result<Pipeline> {
     let mut memory = scope.budget().reservation("an aggregation");
     if workers.is_empty() {
         workers.push(aggregation.start());
@@ -47,17 +47,27 @@ pub(super) async fn merge(scope: &Scope, aggregation: Arc<Aggregation>, mut work
         finals.extend(ranges(groups.rows, 4 * scope.batch_rows()).map(|range| groups.slice(range)));
     }
     partials.extend(finished);
+    merge_partials(aggregation, finals, partials, memory).await
+}
 
+/// The groups of `finals` as they are, then those of `partials`. `memory` is reserved for both.
+pub(super) async fn merge_partials(
+    aggregation: Arc<Aggregation>,
+    finals: Vec<Batch>,
+    partials: Vec<Batch>,
+    mut memory: Reservation,
+) -> Result<Pipeline> {
+    let scope = &aggregation.scope.clone();
     let partial_rows: usize = partials.iter().map(|batch| batch.rows).sum();
     let count = partial_rows.div_ceil(PARTITION_ROWS).min(MOST_PARTITIONS);
     let partitions = partition(scope, partials, count, aggregation.of_rows.key_types.len()).await?;
+    memory.expect(0);
     let rows = partial_rows + finals.iter().map(|batch| batch.rows).sum::<usize>();
     let partitions: Vec<_> = partitions.into_iter().map(Mutex::new).collect();
-    Ok(Morsels::new(scope, finals.len() + count, rows, move |morsel| {
-        let _held = &memory;
+    let groups = Morsels::new(scope, finals.len() + count, rows, move |morsel| {
         let Some(partition) = morsel.checked_sub(finals.len()) else { return Ok(finals[morsel].clone()) };
         let parts = std::mem::take(&mut *partitions[partition].lock());
-        let mut table = GroupTable::new(&aggregation.of_partials, 4 * partial_rows / count, &aggregation.budget);
+        let mut table = GroupTable::new(&aggregation.of_partials, 4 * partial_rows / count, memory.budget());
         // Most partitions go in at once, so that their table never has to grow.
         for batch in chunks(parts, 2 * PARTITION_ROWS) {
             let mut batch = concat(&batch)?;
@@ -68,7 +78,8 @@ pub(super) async fn merge(scope: &Scope, aggregation: Arc<Aggregation>, mut work
             table.add(&batch)?;
         }
         table.finish()
-    }))
+    });
+    Ok(Pipeline::new(scope, groups, Vec::new()))
 }
 
 /// Gives the stretches whose keys occur nowhere else, in key order, and adds the others to `partials`.

@@ -7,21 +7,24 @@
 //! Partial results are then cut into partitions, by range or by hash, and each partition is merged on its own.
 //!
 //! Order: none. Memory: a row for each group and worker, and at most a few times that for keys that are passed on.
+//! What does not fit is spilled.
 
 mod groups;
 mod merge;
 mod runs;
+mod spilled;
 mod worker;
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
 use dunnart_expr::{AggregateCall, ColumnId, Expr};
-use dunnart_vector::{Budget, DataType, Result};
+use dunnart_vector::{DataType, Result};
 
 use crate::execution::Scope;
 use crate::pipeline::Pipeline;
 use crate::place;
-use crate::source::Morsels;
+use crate::spill::Cut;
 
 /// Aggregates over batches whose first columns are the keys.
 struct Reduction {
@@ -45,9 +48,13 @@ struct Aggregation {
     of_partials: Arc<Reduction>,
     /// The key by which runs are found: the first that any worker saw ascend.
     lead: OnceLock<usize>,
-    /// About how many rows a worker will see at most.
+    /// About how many rows a worker will see at most, but no more than there is room to expect.
     expected_rows: usize,
-    budget: Budget,
+    scope: Scope,
+    /// The bytes of all workers.
+    held: AtomicUsize,
+    /// Set once any worker has spilled.
+    cut: OnceLock<Arc<Cut>>,
 }
 
 /// Gives the keys, then the aggregates.
@@ -56,7 +63,7 @@ pub(crate) async fn aggregate(
     input: Pipeline,
     keys: &[Expr],
     calls: &[&AggregateCall],
-) -> Result<Morsels> {
+) -> Result<Pipeline> {
     let mut exprs = keys.to_vec();
     let mut place = |argument: &Expr| place(&mut exprs, argument.clone());
     let calls = calls.iter().map(|&call| (call.clone(), call.args.first().map(&mut place))).collect();
@@ -65,9 +72,14 @@ pub(crate) async fn aggregate(
         of_partials: Arc::new(of_rows.merger()),
         of_rows: Arc::new(of_rows),
         lead: OnceLock::new(),
-        expected_rows: input.source_rows() / scope.threads(),
-        budget: scope.budget().clone(),
+        expected_rows: input.source_rows().min(scope.room(0) / 64) / scope.threads(),
+        scope: scope.clone(),
+        held: AtomicUsize::new(0),
+        cut: OnceLock::new(),
     });
     let workers = input.gather_thin(scope).evaluate(scope, &exprs)?.run(scope, &aggregation).await?;
-    merge::merge(scope, aggregation, workers).await
+    match aggregation.cut.get().cloned() {
+        Some(cut) => aggregation.merge_spilled(&cut, workers).await,
+        None => merge::merge(scope, aggregation, workers).await,
+    }
 }

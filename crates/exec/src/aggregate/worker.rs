@@ -9,6 +9,7 @@ use super::groups::GroupTable;
 use super::runs::{Runs, key_ranges};
 use crate::key::hash_rows;
 use crate::pipeline::Sink;
+use crate::spill::Writer;
 
 /// A hash table of more groups than this has left the cache.
 const GROUPS_IN_CACHE: usize = 1 << 16;
@@ -27,7 +28,11 @@ pub(super) struct Worker {
     /// Partial results that may share keys with any other.
     pub(super) partials: Vec<Batch>,
     passing: Passing,
+    /// For the stretches and the partial results.
     pub(super) memory: Reservation,
+    /// The bytes that the other workers know it to hold.
+    pub(super) reported: usize,
+    pub(super) writer: Option<Writer>,
 }
 
 /// Whether rows go round the table.
@@ -46,20 +51,29 @@ impl Sink for Aggregation {
 
     fn start(&self) -> Worker {
         Worker {
-            table: GroupTable::new(&self.of_rows, self.expected_rows, &self.budget),
+            table: GroupTable::new(&self.of_rows, self.expected_rows, self.scope.budget()),
             stretches: Vec::new(),
-            borders: GroupTable::new(&self.of_partials, 0, &self.budget),
+            borders: GroupTable::new(&self.of_partials, 0, self.scope.budget()),
             unclustered: vec![Vec::new(); self.of_rows.key_types.len()],
             partials: Vec::new(),
             passing: Passing::NotYet,
-            memory: self.budget.reservation("an aggregation"),
+            memory: self.scope.budget().reservation("an aggregation"),
+            reported: 0,
+            writer: None,
         }
     }
 
     fn push(&self, worker: &mut Worker, batch: Batch) -> Result<()> {
+        self.reduce(worker, &batch)?;
+        self.relieve(worker)
+    }
+}
+
+impl Aggregation {
+    fn reduce(&self, worker: &mut Worker, batch: &Batch) -> Result<()> {
         let keys = &batch.columns[..self.of_rows.key_types.len()];
         if let Some(runs) = Runs::find(keys, batch.rows, &self.lead) {
-            let groups = self.of_rows.of_runs(&batch, runs.keys, &runs.ends)?;
+            let groups = self.of_rows.of_runs(batch, runs.keys, &runs.ends)?;
             worker.borders.add(&groups.take(&[0, groups.rows as u32 - 1]))?;
             let inner = worker.keep(&groups.slice(1..groups.rows - 1))?;
             worker.stretches.push((runs.range, inner));
@@ -80,12 +94,12 @@ impl Sink for Aggregation {
                 worker.passing = Passing::NoLonger;
             }
             let ends: Vec<u32> = (1..=batch.rows as u32).collect();
-            let partial = worker.keep(&self.of_rows.of_runs(&batch, keys.to_vec(), &ends)?)?;
+            let partial = worker.keep(&self.of_rows.of_runs(batch, keys.to_vec(), &ends)?)?;
             worker.partials.push(partial);
             return Ok(());
         }
         let table = &mut worker.table;
-        table.add(&batch)?;
+        table.add(batch)?;
         let hardly_repeat = table.is_hashed() && table.len() > GROUPS_IN_CACHE && table.rows_seen < 2 * table.len();
         if hardly_repeat && matches!(worker.passing, Passing::NotYet) {
             worker.passing = Passing::Now { rows: 0, sampled_keys: HashSet::default() };
@@ -95,7 +109,11 @@ impl Sink for Aggregation {
 }
 
 impl Worker {
-    fn keep(&mut self, batch: &Batch) -> Result<Batch> {
+    pub(super) fn bytes(&self) -> usize {
+        self.table.bytes() + self.borders.bytes() + self.memory.bytes()
+    }
+
+    pub(super) fn keep(&mut self, batch: &Batch) -> Result<Batch> {
         self.memory.grow(batch.bytes())?;
         batch.detached()
     }

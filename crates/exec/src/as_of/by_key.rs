@@ -10,7 +10,7 @@ use dunnart_vector::{Batch, DataType, Ints, Reservation, Result};
 use super::PURPOSE;
 use super::search::{are_close, bisect_each, count_before};
 use crate::execution::{Scope, ranges};
-use crate::key::{GroupIndex, Groups, settled, shared};
+use crate::key::{GroupIndex, settled, shared};
 use crate::pool::give_way;
 
 /// How many batches one task numbers and places.
@@ -47,7 +47,7 @@ impl RowsByKey {
         for mut part in parts {
             give_way().await;
             scope.execution.check()?;
-            let numbers = scope.timed(|| number(&mut index, &part.keys))?;
+            let numbers = scope.timed(|| index.slots(&part.keys))?;
             memory.resize(index.bytes())?;
             totals.resize(index.len(), 0);
             for (count, &number) in part.counts.iter_mut().zip(&numbers) {
@@ -118,7 +118,7 @@ impl Part {
         let (first_row, keys) = (rows.start as u32, keys.slice(rows));
         let (mut index, mut numbers) = (GroupIndex::new(Arc::clone(types), keys.rows), Vec::with_capacity(keys.rows));
         for batch in ranges(keys.rows, scope.batch_rows()) {
-            numbers.extend(number(&mut index, &keys.slice(batch))?);
+            numbers.extend(index.slots(&keys.slice(batch))?);
         }
         let mut counts = vec![0; index.len()];
         numbers.iter().for_each(|&number| counts[number as usize] += 1);
@@ -126,16 +126,4 @@ impl Part {
         let memory = scope.budget().reserve(PURPOSE, keys.bytes() + 2 * size_of_val(&*counts))?;
         Ok(Self { first_row, numbers, keys, counts, _memory: memory })
     }
-}
-
-/// The number of each row's key.
-fn number(index: &mut GroupIndex, keys: &Batch) -> Result<Vec<u32>> {
-    Ok(match index.assign(&keys.columns, keys.rows)? {
-        Groups::Slots(numbers) => numbers,
-        Groups::Few(masks) => {
-            let mut numbers = vec![0; keys.rows];
-            masks.iter().for_each(|(number, rows)| rows.ones().for_each(|row| numbers[row] = *number));
-            numbers
-        }
-    })
 }

@@ -6,32 +6,44 @@
 //! last one ended, so input in time order takes a single pass. Other input is bisected, a batch at a time.
 //!
 //! Order: that of the left side. Of right rows with equal times, the last in the input wins.
-//! Memory: the right side's rows, and 12 bytes more for each.
+//! Memory: the right side's rows, and 12 bytes more for each. What does not fit is spilled.
 
 mod by_key;
 mod search;
+mod spilled;
 mod timeline;
 
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use dunnart_expr::Comparison;
+use dunnart_expr::{ColumnId, Comparison, Expr};
 use dunnart_kernels as kernels;
 use dunnart_plan::{JoinKind, Side};
 use dunnart_vector::{Batch, DataType, Mask, Reservation, Result, Vector};
 
 use self::by_key::RowsByKey;
+pub(crate) use self::search::{bisect_each, count_before};
 use self::timeline::Timeline;
 use crate::execution::Scope;
 use crate::join::{Build, Columns, Joiner, Shape};
 use crate::key::{JoinIndex, NONE};
 use crate::pipeline::{Pipeline, Stage};
-use crate::source::Morsels;
+use crate::source::Collected;
+use crate::spill::{Cost, Held};
 
 const PURPOSE: &str = "the right side of an as-of join";
 
-/// One side of the join. Its time is the one column that is `tested`.
-pub(crate) type Input = (Pipeline, Columns);
+/// Rows that are out of order are copied as they are sorted, and again as they are joined end to end.
+const COST: Cost = Cost { purpose: PURPOSE, copies: 3, per_row: 32 };
+
+/// A join, apart from its rows. The time of each side is the one column that is `tested`.
+pub(crate) struct AsOfJoining {
+    pub(crate) left: Columns,
+    pub(crate) right: Columns,
+    pub(crate) nulls_match: Vec<bool>,
+    pub(crate) comparison: Comparison,
+    pub(crate) keep_unmatched: bool,
+}
 
 /// A join whose right side is ready.
 pub(crate) struct AsOfJoiner {
@@ -44,15 +56,23 @@ pub(crate) struct AsOfJoiner {
     _memory: Reservation,
 }
 
-impl AsOfJoiner {
-    /// Runs the right side. Also gives its distinct keys, each with its number, as the build side of a join.
-    pub(crate) async fn build(
-        scope: &Scope,
-        (right, columns): Input,
-        nulls_match: &[bool],
-        comparison: Comparison,
-        keep_unmatched: bool,
-    ) -> Result<(Self, Build)> {
+/// A column of each type, whose id is its position.
+fn positional<'t>(types: impl IntoIterator<Item = &'t DataType>) -> Vec<Expr> {
+    (0..).zip(types).map(|(at, ty)| Expr::column(ColumnId(at), ty.clone())).collect()
+}
+
+impl AsOfJoining {
+    /// The rows of the right side that have a time.
+    pub(crate) async fn hold(&self, scope: &Scope, right: Pipeline) -> Result<Held> {
+        let columns = positional(&self.right.types);
+        let ids: Vec<ColumnId> = columns.iter().filter_map(Expr::as_column).collect();
+        let has_time = columns[self.right.tested[0]].clone().is_null().negate();
+        right.giving(ids.clone()).filter(scope, &[has_time], ids)?.hold(scope, COST).await
+    }
+
+    /// Also gives the distinct keys of the right side, each with its number, as the build side of a join.
+    pub(crate) async fn build(&self, scope: &Scope, right: Collected) -> Result<(AsOfJoiner, Build)> {
+        let Self { right: ref columns, ref nulls_match, comparison, keep_unmatched, .. } = *self;
         let time = columns.tested[0];
         let (rows, mut memory) = timeline::in_time_order(scope, right, &columns.types, time).await?;
         memory.grow(rows.rows * 12)?;
@@ -62,16 +82,24 @@ impl AsOfJoiner {
         let (by_key, keys) = RowsByKey::build(scope, rows.project(&columns.keys), &types).await?;
 
         types.push(DataType::Int32);
-        let (key_count, distinct) = (columns.keys.len(), keys.rows);
+        let key_count = columns.keys.len();
         let numbered = Columns { types, keys: (0..key_count).collect(), given: vec![key_count], tested: Vec::new() };
-        let keys = Pipeline::new(scope, Morsels::new(scope, 1, distinct, move |_| Ok(keys.clone())), Vec::new());
-        let keys = Build::run(scope, keys, numbered, nulls_match, true).await?;
+        let keys = Collected { memory: scope.budget().reserve(PURPOSE, keys.bytes())?, batches: vec![keys] };
+        let keys = Build::new(scope, keys, numbered, nulls_match, true).await?;
+        memory.expect(0);
         let (given, given_types) = (rows.project(&columns.given), types_at(&columns.given));
-        Ok((Self { timeline, by_key, given, given_types, comparison, keep_unmatched, _memory: memory }, keys))
+        Ok((AsOfJoiner { timeline, by_key, given, given_types, comparison, keep_unmatched, _memory: memory }, keys))
     }
+}
 
+impl AsOfJoiner {
     /// Gives the left side's columns, then the right's.
-    pub(crate) fn probe_with(self, scope: &Scope, keys: Build, (left, mut columns): Input) -> Result<Pipeline> {
+    pub(crate) fn probe_with(
+        self,
+        scope: &Scope,
+        keys: Build,
+        (left, mut columns): (Pipeline, Columns),
+    ) -> Result<Pipeline> {
         let cursors = scope.budget().reserve(PURPOSE, scope.threads() * self.by_key.key_count() * size_of::<u32>())?;
         let kind = if self.keep_unmatched { JoinKind::Left } else { JoinKind::Inner };
         columns.given.append(&mut columns.tested);

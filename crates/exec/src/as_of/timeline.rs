@@ -2,38 +2,36 @@
 
 use std::sync::Arc;
 
-use dunnart_expr::{ColumnId, Expr};
+use dunnart_expr::Expr;
 use dunnart_kernels as kernels;
 use dunnart_plan::SortKey;
 use dunnart_vector::{Batch, Buffer, DataType, Reservation, Result, Vector, Width, with_lanes};
 
-use super::PURPOSE;
 use super::search::{are_close, bisect_each, count_before};
+use super::{PURPOSE, positional};
 use crate::execution::Scope;
 use crate::key::as_ints;
 use crate::output::concat_columns;
 use crate::pipeline::Pipeline;
 use crate::sort::sort;
-use crate::source::Morsels;
+use crate::source::{Collected, Morsels};
 
-/// The rows of `input` that have a time, in a stable order by it.
+/// The rows in a stable order by their time, which is never null.
 pub(super) async fn in_time_order(
     scope: &Scope,
-    input: Pipeline,
+    mut held: Collected,
     types: &[DataType],
     time: usize,
 ) -> Result<(Batch, Reservation)> {
-    let ids: Vec<ColumnId> = (0..types.len() as u32).map(ColumnId).collect();
-    let columns: Vec<Expr> = ids.iter().zip(types).map(|(&id, ty)| Expr::column(id, ty.clone())).collect();
-    let timed = input.giving(ids.clone()).filter(scope, &[columns[time].clone().is_null().negate()], ids.clone())?;
-    let mut held = timed.collect(scope, PURPOSE).await?;
     let times: Vec<Vector> = held.batches.iter().map(|batch| batch.columns[time].clone()).collect();
     let meet_in_order = times.windows(2).all(|pair| pair[0].value(pair[0].len() - 1) <= pair[1].value(0));
     if !meet_in_order || scope.map(times, |times| Ok(ascends(&times))).await?.contains(&false) {
+        let columns = positional(types);
+        let ids = columns.iter().filter_map(Expr::as_column).collect();
         let unsorted = Pipeline::new(scope, Morsels::of(scope, Arc::new(held)), ids);
         let key = SortKey { expr: columns[time].clone(), descending: false, nulls_first: false };
         let sorted = sort(scope, unsorted, &columns, &[key]).await?;
-        held = Pipeline::new(scope, sorted, Vec::new()).collect(scope, PURPOSE).await?;
+        held = sorted.collect(scope, PURPOSE).await?;
     }
     concat_columns(scope, held, types).await
 }

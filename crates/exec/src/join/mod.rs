@@ -1,10 +1,12 @@
 //! Joins of every kind, with the build on either side.
 //!
-//! Order: matches come in the order of the probe side. Memory: the build side's rows and their index.
+//! Order: matches come in the order of the probe side. Memory: the build side's rows and their index. If those do not
+//! fit, both sides are spilled, and matches come in no order.
 
 mod build;
 mod pairs;
 mod probe;
+mod spilled;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -15,10 +17,12 @@ use dunnart_vector::{Batch, DataType, Mask, Reservation, Result, Vector};
 
 pub(crate) use self::build::Build;
 use self::probe::Probe;
+use self::spilled::Part;
 use crate::execution::Scope;
 use crate::key::NONE;
 use crate::pipeline::Pipeline;
-use crate::source::Morsels;
+use crate::range_join::Axes;
+use crate::source::{Collected, Morsels};
 
 /// What becomes of the rows of one side, apart from the pairs that they are in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +34,13 @@ pub(crate) enum Fate {
     KeepMatched,
     /// All come out, and say whether they have a match.
     Marked,
+}
+
+impl Fate {
+    /// Whether a row without a match leaves no trace.
+    fn needs_match(self) -> bool {
+        matches!(self, Self::Dropped | Self::KeepMatched)
+    }
 }
 
 /// A kind of join, in terms of build and probe rather than left and right.
@@ -64,9 +75,13 @@ impl Shape {
         }
     }
 
+    fn first_match_settles_build(&self) -> bool {
+        !self.gives_pairs && self.probe == Fate::Dropped
+    }
+
     /// Whether a probe row without a match leaves no trace, so that scans may drop it early.
     pub(crate) fn drops_unmatched_probes(&self) -> bool {
-        matches!(self.probe, Fate::Dropped | Fate::KeepMatched)
+        self.probe.needs_match()
     }
 }
 
@@ -87,6 +102,32 @@ impl Columns {
     }
 }
 
+/// A join, apart from its rows.
+pub(crate) struct Joining {
+    pub(crate) shape: Shape,
+    pub(crate) build: Columns,
+    pub(crate) probe: Columns,
+    pub(crate) nulls_match: Vec<bool>,
+    pub(crate) predicate: Option<Program>,
+    pub(crate) axes: Option<Arc<Axes>>,
+}
+
+impl Joining {
+    /// For all the rows of the build side, or for one part of them after another.
+    pub(crate) async fn index(&self, scope: &Scope, rows: Collected) -> Result<Build> {
+        let needs_pairs = self.shape.gives_pairs || self.predicate.is_some();
+        let mut build = Build::new(scope, rows, self.build.clone(), &self.nulls_match, needs_pairs).await?;
+        if let Some(axes) = &self.axes {
+            build.index_ranges(scope, axes, self.shape.first_match_settles_build()).await?;
+        }
+        Ok(build)
+    }
+
+    pub(crate) fn joiner(&self, scope: &Scope, build: Build) -> Result<Joiner> {
+        Joiner::new(scope, self.shape, build, self.probe.clone(), self.predicate.clone())
+    }
+}
+
 /// A join whose build side is ready.
 pub(crate) struct Joiner {
     shape: Shape,
@@ -96,6 +137,8 @@ pub(crate) struct Joiner {
     batch_rows: usize,
     /// Which build rows have a match or, if pairs are never made, which slots. Empty if nothing depends on it.
     matched: Vec<AtomicBool>,
+    /// `None` if `build` has all the rows of its side.
+    part: Option<Part>,
     _memory: Reservation,
 }
 
@@ -114,7 +157,16 @@ impl Joiner {
         };
         let memory = scope.budget().reserve("a join's index", flags)?;
         let matched = (0..flags).map(|_| AtomicBool::new(false)).collect();
-        Ok(Self { shape, build, probe, predicate, batch_rows: scope.batch_rows(), matched, _memory: memory })
+        Ok(Self {
+            shape,
+            build,
+            probe,
+            predicate,
+            batch_rows: scope.batch_rows(),
+            matched,
+            part: None,
+            _memory: memory,
+        })
     }
 
     pub(crate) fn probe_with(self, scope: &Scope, probe: Pipeline) -> Pipeline {

@@ -9,9 +9,11 @@ use dunnart_kernels as kernels;
 use dunnart_vector::{Batch, Code, Error, Mask, Result};
 
 use super::pairs::{Pairing, Pairs, ProbeRows};
+use super::spilled::Block;
 use super::{Fate, Joiner, meet_fate};
 use crate::key::{JoinIndex, JoinRows};
 use crate::pipeline::Stage;
+use crate::range_join::Candidates;
 
 pub(super) struct Probe {
     joiner: Arc<Joiner>,
@@ -22,9 +24,28 @@ pub(super) struct Probe {
 /// The probe batch at hand.
 struct Current {
     batch: Batch,
+    /// The one or the other, unless the join only asks whether a key is there.
     pairing: Option<Pairing>,
+    candidates: Option<Candidates>,
     /// A bit for each row that has a match so far.
     matched: Vec<u64>,
+}
+
+impl Current {
+    fn next_pairs(&mut self, joiner: &Joiner) -> Option<Pairs> {
+        let Joiner { shape, build, batch_rows, .. } = joiner;
+        let first_match_settles = !shape.gives_pairs && shape.build == Fate::Dropped;
+        let is_matched = |row: u32| self.matched[row as usize / 64] >> (row % 64) & 1 == 1;
+        let Some(ranges) = &build.ranges else {
+            let is_settled = |row| first_match_settles && is_matched(row);
+            return self.pairing.as_mut()?.next(build.rows_by_slot.as_ref()?, *batch_rows, is_settled);
+        };
+        let build_is_settled =
+            shape.first_match_settles_build().then_some(|row: u32| joiner.matched[row as usize].load(Relaxed));
+        let probe_is_settled = first_match_settles.then_some(is_matched);
+        let (probe, build) = self.candidates.as_mut()?.next(ranges, *batch_rows, probe_is_settled, build_is_settled)?;
+        Some(Pairs { probe: ProbeRows::Listed(probe), build })
+    }
 }
 
 impl Probe {
@@ -36,13 +57,9 @@ impl Probe {
     fn next(&mut self) -> Result<Option<Batch>> {
         let joiner = &*self.joiner;
         let Some(current) = &mut self.current else { return Ok(None) };
-        let first_match_settles = !joiner.shape.gives_pairs && joiner.shape.build == Fate::Dropped;
-        let is_settled = |row: u32| first_match_settles && current.matched[row as usize / 64] >> (row % 64) & 1 == 1;
-        let pairing = current.pairing.as_mut().zip(joiner.build.rows_by_slot.as_ref());
-        let Some(mut pairs) = pairing.and_then(|(pairing, rows)| pairing.next(rows, joiner.batch_rows, is_settled))
-        else {
+        let Some(mut pairs) = current.next_pairs(joiner) else {
             let Current { batch, matched, .. } = self.current.take().expect("it was just read");
-            return Ok(joiner.rest_of_probe(&batch, Mask::from_words(matched, batch.rows)));
+            return joiner.rest_of_probe(&batch, Mask::from_words(matched, batch.rows));
         };
         if let Some(predicate) = self.predicate.as_mut().filter(|_| !pairs.build.is_empty()) {
             let tested =
@@ -65,14 +82,19 @@ impl Stage for Probe {
         let Joiner { build, probe, matched, .. } = &*self.joiner;
         let slots = build.index.slots(&batch.project(&probe.keys).columns, batch.rows);
         let found = JoinIndex::found(&slots);
-        self.current = Some(if build.rows_by_slot.is_some() {
-            Current { matched: vec![0; found.words().len()], pairing: Some(Pairing::new(found, slots)), batch }
+        self.current = Some(if let Some(rows) = &build.rows_by_slot {
+            let matched = vec![0; found.words().len()];
+            let candidates = build.ranges.as_ref().map(|ranges| {
+                let places = rows.places(&kernels::compress(&slots, found.words()));
+                ranges.candidates(&batch.project(&probe.tested), found.positions(), &places)
+            });
+            Current { matched, pairing: candidates.is_none().then(|| Pairing::new(found, slots)), candidates, batch }
         } else {
             if !matched.is_empty() {
                 let flags = kernels::compress(&slots, found.words()).into_iter().map(|slot| &matched[slot as usize]);
                 flags.for_each(raise);
             }
-            Current { matched: found.words().to_vec(), pairing: None, batch }
+            Current { matched: found.words().to_vec(), pairing: None, candidates: None, batch }
         });
         Ok(())
     }
@@ -109,6 +131,11 @@ impl Joiner {
                 false => flags.for_each(raise),
             }
         }
+        self.check_single(again)
+    }
+
+    /// `again` is whether some row has had a second match.
+    fn check_single(&self, again: bool) -> Result<()> {
         if again && self.shape.single {
             let error = Error::new(Code::TooManyRows, "a subquery that is used as a value gave more than one row");
             return Err(error.with_hint("aggregate it, or add LIMIT 1"));
@@ -116,9 +143,15 @@ impl Joiner {
         Ok(())
     }
 
+    fn block(&self) -> Option<&Block> {
+        self.part.as_ref()?.block.as_ref()
+    }
+
     /// With at most one match each, the probe rows of an outer join can stay where they are.
     fn pads_in_place(&self) -> bool {
-        self.shape.probe == Fate::KeepUnmatched && self.build.rows_by_slot.as_ref().is_some_and(JoinRows::is_unique)
+        self.shape.probe == Fate::KeepUnmatched
+            && self.block().is_none()
+            && self.build.rows_by_slot.as_ref().is_some_and(JoinRows::is_unique)
     }
 
     fn padded(&self, probe: &Batch, pairs: &Pairs) -> Batch {
@@ -132,18 +165,28 @@ impl Joiner {
     }
 
     /// What the rows of a probe batch give once all their pairs are known.
-    fn rest_of_probe(&self, probe: &Batch, matched: Mask) -> Option<Batch> {
+    fn rest_of_probe(&self, probe: &Batch, mut matched: Mask) -> Result<Option<Batch>> {
         if self.shape.probe == Fate::Dropped {
-            return None;
+            return Ok(None);
         }
-        let known = match self.shape.null_aware && self.build.rows > 0 {
-            true if self.build.keys[0].validity().is_some() => Some(matched.clone()),
+        if let Some(block) = self.block() {
+            let earlier = block.exchange(probe, &matched);
+            self.check_single(earlier.and(&matched).any())?;
+            if !block.is_last {
+                return Ok(None);
+            }
+            matched = matched.or(&earlier);
+        }
+        let has_null_key =
+            || self.part.as_ref().map_or(self.build.keys[0].validity().is_some(), |part| part.has_null_key);
+        let known = match self.shape.null_aware && (self.build.rows > 0 || self.part.is_some()) {
+            true if has_null_key() => Some(matched.clone()),
             true => probe.columns[self.probe.keys[0]].validity().cloned(),
             false => None,
         };
         let mut rest = meet_fate(self.shape.probe, probe.project(&self.probe.given), matched, known);
         rest.columns.extend(self.build.columns.nulls(rest.rows));
-        Some(rest)
+        Ok(Some(rest))
     }
 }
 

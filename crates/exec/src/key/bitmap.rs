@@ -15,12 +15,17 @@ pub(super) struct Bitmap {
     /// Bit `n` stands for the key at distance `n` from the least. Zeros follow, as probes need.
     pub(super) words: Vec<u32>,
     pub(super) len: usize,
-    _memory: Reservation,
+    pub(super) _memory: Reservation,
 }
 
 impl Bitmap {
     /// The greatest distance that a bitmap covers.
-    pub(super) const MOST_SPAN: u64 = 1 << 30;
+    const MOST_SPAN: u64 = 1 << 30;
+
+    /// The same, as far as the budget has room for a bitmap and its ranks.
+    pub(super) fn most_span(scope: &Scope) -> u64 {
+        (scope.budget().share(0) as u64).min(Self::MOST_SPAN)
+    }
 
     /// Sets the bits that `distances` gives for each range of `rows`.
     pub(super) async fn build(

@@ -16,11 +16,11 @@ use crate::execution::Scope;
 /// It may let through values that do not match, but never holds back one that does. It holds back nulls.
 pub(crate) struct KeyFilter {
     /// For keys that are held as integers.
-    bounds: Option<Bounds>,
-    members: Members,
+    pub(super) bounds: Option<Bounds>,
+    pub(super) members: Members,
 }
 
-enum Members {
+pub(super) enum Members {
     AllWithinBounds,
     Exact(Arc<Bitmap>),
     /// Each key sets a few bits of one word.
@@ -46,7 +46,7 @@ impl KeyFilter {
             Packing::Hashed { .. } => exact_bounds(scope, &key).await?,
         };
         let worth_a_bitmap = |bounds: &Bounds| {
-            bounds.span() <= u128::from(Bitmap::MOST_SPAN).min(rows as u128 * 64 + scanned_rows as u128 * 4)
+            bounds.span() <= u128::from(Bitmap::most_span(scope)).min(rows as u128 * 64 + scanned_rows as u128 * 4)
         };
         let members = match (bounds, index.bitmap()) {
             (Some(_), Some(bitmap)) if keys.len() == 1 => Members::Exact(Arc::clone(bitmap)),
@@ -122,24 +122,28 @@ fn is_clustered(column: &Vector) -> bool {
     dunnart_vector::with_lanes!(sample, values => Bounds::of(values)).span() < 512
 }
 
-fn bloom_hashes(column: &Vector) -> Vec<u64> {
+pub(super) fn bloom_hashes(column: &Vector) -> Vec<u64> {
     Packing::Hashed { nulls_match: vec![false], seed: seed() }.words(std::slice::from_ref(column), column.len())
 }
 
-fn bloom_places(hashes: &[u64], words: usize) -> Vec<u32> {
+pub(super) fn bloom_places(hashes: &[u64], words: usize) -> Vec<u32> {
     let shift = 64 - words.trailing_zeros();
     // The top bit is set only for nulls.
     kernels::map(hashes, move |hash| (hash << 1 >> shift) as u32)
 }
 
 #[inline(always)]
-fn bloom_bits(hash: u64) -> u64 {
+pub(super) fn bloom_bits(hash: u64) -> u64 {
     1 << (hash >> 10 & 63) | 1 << (hash >> 16 & 63) | 1 << (hash >> 22 & 63) | 1 << (hash >> 28 & 63)
 }
 
+/// From 13 to 26 bits a key, which lets through about one stranger in a hundred at worst.
+pub(super) fn bloom_words(keys: usize) -> usize {
+    (keys / 5).next_power_of_two().max(64)
+}
+
 async fn build_bloom(scope: &Scope, key: Vector, distinct: usize) -> Result<Members> {
-    // From 13 to 26 bits a key, which lets through about one stranger in a hundred at worst.
-    let word_count = (distinct / 5).next_power_of_two().max(64);
+    let word_count = bloom_words(distinct);
     let memory = scope.budget().reserve("a join's filter", word_count * 8)?;
     let locate = move |hashes: &[u64]| bloom_places(hashes, word_count);
     let dealt =

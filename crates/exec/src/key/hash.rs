@@ -28,6 +28,11 @@ pub(crate) fn hash_rows(columns: &[Vector], rows: usize) -> Vec<u64> {
     hash_rows_from(seed(), columns, rows)
 }
 
+/// Hashes that have nothing in common with those of [`hash_rows`], or of another `round`.
+pub(crate) fn hash_rows_anew(round: u64, columns: &[Vector], rows: usize) -> Vec<u64> {
+    hash_rows_from(mix(!seed().wrapping_add(round)), columns, rows)
+}
+
 /// Hashes that are the same in every process, for estimates: a query's plan should not change by chance.
 pub(crate) fn hash_rows_stably(columns: &[Vector], rows: usize) -> Vec<u64> {
     hash_rows_from(0x243f_6a88_85a3_08d3, columns, rows)

@@ -91,23 +91,24 @@ impl JoinIndex {
             let (packing, keys) = (packing.clone(), Arc::clone(keys));
             move |range: Range<usize>| packing.words(&slice_each(&keys, &range), range.len())
         };
-        let (form, distinct, dealt) = if span <= (rows as u64 * MOST_BITS_PER_KEY).clamp(1 << 18, Bitmap::MOST_SPAN) {
-            let (bitmap, dealt) = Bitmap::build(scope, span, rows, words).await?;
-            let (distinct, bitmap) = (bitmap.len, Arc::new(bitmap));
-            if distinct as u64 == span + 1 {
-                (Form::Full, distinct, dealt)
+        let (form, distinct, dealt) =
+            if span <= (rows as u64 * MOST_BITS_PER_KEY).max(1 << 18).min(Bitmap::most_span(scope)) {
+                let (bitmap, dealt) = Bitmap::build(scope, span, rows, words).await?;
+                let (distinct, bitmap) = (bitmap.len, Arc::new(bitmap));
+                if distinct as u64 == span + 1 {
+                    (Form::Full, distinct, dealt)
+                } else {
+                    memory.grow(bitmap.words.len() * 4)?;
+                    (Form::Ranked { ranks: bitmap.ranks(scope).await?, bitmap }, distinct, dealt)
+                }
             } else {
-                memory.grow(bitmap.words.len() * 4)?;
-                (Form::Ranked { ranks: bitmap.ranks(scope).await?, bitmap }, distinct, dealt)
-            }
-        } else {
-            let capacity = (rows * 2).next_power_of_two().max(16);
-            memory.grow(capacity * 8)?;
-            let dealt =
-                Dealt::new(scope, (rows, words), (capacity, move |words: &[u64]| homes(words, capacity))).await?;
-            let (table, distinct) = build_table(scope, capacity, &dealt).await?;
-            (Form::Table(table), distinct, dealt)
-        };
+                let capacity = (rows * 2).next_power_of_two().max(16);
+                memory.grow(capacity * 8)?;
+                let dealt =
+                    Dealt::new(scope, (rows, words), (capacity, move |words: &[u64]| homes(words, capacity))).await?;
+                let (table, distinct) = build_table(scope, capacity, &dealt).await?;
+                (Form::Table(table), distinct, dealt)
+            };
         Ok((Self { packing, form, distinct, witnesses: None, memory }, dealt))
     }
 

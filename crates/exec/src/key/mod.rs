@@ -16,16 +16,18 @@ mod packing;
 mod partition;
 mod shared;
 mod slot_table;
+mod survey;
 mod values;
 
 pub(crate) use filter::KeyFilter;
 pub(crate) use group_index::{GroupIndex, Groups};
-pub(crate) use hash::{hash_rows, hash_rows_stably};
+pub(crate) use hash::{hash_rows, hash_rows_anew, hash_rows_stably};
 pub(crate) use interner::Interner;
 pub(crate) use join_index::JoinIndex;
 pub(crate) use join_rows::JoinRows;
 pub(crate) use partition::order_by_target;
-pub(crate) use shared::{settled, shared, tabulate};
+pub(crate) use shared::{running_totals, settled, shared, tabulate};
+pub(crate) use survey::Survey;
 pub(crate) use values::{as_ints, equal_rows};
 
 /// Stands for no slot and no row.

@@ -5,11 +5,12 @@ use dunnart_plan::{AsOf, Plan};
 use dunnart_vector::Result;
 
 use super::{KeyFilters, Lowering};
-use crate::as_of::AsOfJoiner;
+use crate::as_of::AsOfJoining;
 use crate::execution::Scope;
 use crate::join::Columns;
 use crate::pipeline::Pipeline;
 use crate::place;
+use crate::spill::Held;
 
 impl<'q> Lowering<'q> {
     pub(super) async fn lower_as_of(
@@ -36,14 +37,27 @@ impl<'q> Lowering<'q> {
         let (right, right_columns) =
             side(&join.right, join.keys.iter().map(|key| &key.right).collect(), &join.right_time);
 
+        filters.retain(|(id, _)| given[..left_columns.given.len()].contains(id));
+        let joining = AsOfJoining {
+            left: left_columns,
+            right: right_columns,
+            nulls_match: join.keys.iter().map(|key| key.nulls_match).collect(),
+            comparison: join.comparison,
+            keep_unmatched: join.keep_unmatched,
+        };
+
         // No filter goes to the right side: without the nearest row, another would match.
         let right = self.lower_exprs(scope, &join.right, &right, Vec::new()).await?;
-        let nulls_match: Vec<bool> = join.keys.iter().map(|key| key.nulls_match).collect();
-        let (joiner, keys) =
-            AsOfJoiner::build(scope, (right, right_columns), &nulls_match, join.comparison, join.keep_unmatched)
-                .await?;
-        filters.retain(|(id, _)| given[..left_columns.given.len()].contains(id));
-        let left = self.lower_exprs(scope, &join.left, &left, filters).await?;
-        Ok(joiner.probe_with(scope, keys, (left, left_columns))?.giving(given))
+        let joined = match joining.hold(scope, right).await? {
+            Held::InMemory(rows) => {
+                let (joiner, keys) = joining.build(scope, rows).await?;
+                let left = self.lower_exprs(scope, &join.left, &left, filters).await?;
+                joiner.probe_with(scope, keys, (left, joining.left))?
+            }
+            Held::Spilled(rows) => {
+                joining.on_disk(scope, rows, self.lower_exprs(scope, &join.left, &left, filters).await?)
+            }
+        };
+        Ok(joined.giving(given))
     }
 }

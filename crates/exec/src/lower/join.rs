@@ -8,9 +8,12 @@ use dunnart_vector::Result;
 
 use super::{KeyFilters, Lowering, also_read, scans};
 use crate::execution::Scope;
-use crate::join::{Build, Columns, Joiner, Shape};
+use crate::join::{Build, Columns, Joining, Shape};
+use crate::key::Survey;
 use crate::pipeline::Pipeline;
 use crate::place;
+use crate::range_join::Axes;
+use crate::spill::Held;
 
 /// What a join asks of one of its sides.
 struct Input<'q> {
@@ -87,25 +90,42 @@ impl<'q> Lowering<'q> {
         let predicate =
             (!join.predicate.is_empty()).then(|| Program::compile(&[Expr::and(join.predicate.clone())], &tested));
         let predicate = predicate.transpose()?;
+        let (of_probe, of_build) = tested.split_at(probe.columns.tested.len());
+        let axes = Axes::find(&join.predicate, of_probe, of_build)?.map(Arc::new);
 
         let nulls_match: Vec<bool> = join.keys.iter().map(|key| key.nulls_match).collect();
+        // Each key whose values can filter the scans of the probe side, with its column there.
+        let filtering: Vec<(usize, ColumnId)> = (0..join.keys.len())
+            .filter(|&key| shape.drops_unmatched_probes() && !nulls_match[key])
+            .filter_map(|key| Some((key, probe.exprs[probe.columns.keys[key]].as_column()?)))
+            .collect();
+        let joining = Joining { shape, build: build.columns, probe: probe.columns, nulls_match, predicate, axes };
         let input = self.lower_exprs(scope, build.plan, &build.exprs, build.filters).await?;
-        let built =
-            Build::run(scope, input, build.columns, &nulls_match, shape.gives_pairs || predicate.is_some()).await?;
-        if shape.drops_unmatched_probes() {
-            if built.rows == 0 {
-                return Ok(Pipeline::empty(given));
-            }
-            let scanned_rows = scans(probe.plan).map(|scan| scan.table.row_count()).max().unwrap_or(0);
-            for (key, &at) in probe.columns.keys.iter().enumerate().filter(|(key, _)| !nulls_match[*key]) {
-                if let Some(id) = probe.exprs[at].as_column()
-                    && let Some(filter) = built.key_filter(scope, key, scanned_rows).await?
-                {
-                    probe.filters.push((id, Arc::new(filter)));
+        let joined = match input.hold(scope, Build::COST).await? {
+            Held::InMemory(rows) => {
+                let built = joining.index(scope, rows).await?;
+                if shape.drops_unmatched_probes() && built.rows == 0 {
+                    return Ok(Pipeline::empty(given));
                 }
+                let scanned_rows = scans(probe.plan).map(|scan| scan.table.row_count()).max().unwrap_or(0);
+                for (key, id) in filtering {
+                    let filter = built.key_filter(scope, key, scanned_rows).await?;
+                    probe.filters.extend(filter.map(|filter| (id, Arc::new(filter))));
+                }
+                let input = self.lower_exprs(scope, probe.plan, &probe.exprs, probe.filters).await?;
+                joining.joiner(scope, built)?.probe_with(scope, input)
             }
-        }
-        let input = self.lower_exprs(scope, probe.plan, &probe.exprs, probe.filters).await?;
-        Ok(Joiner::new(scope, shape, built, probe.columns, predicate)?.probe_with(scope, input).giving(given))
+            Held::Spilled(rows) => {
+                let survey = |key: usize| Survey::of(scope, &rows, joining.build.keys[key]);
+                for (key, id) in filtering {
+                    let filter = survey(key).await?.filter(scope).await?;
+                    probe.filters.extend(filter.map(|filter| (id, Arc::new(filter))));
+                }
+                let has_null_key = matches!(join.kind, JoinKind::MarkIn(_)) && survey(0).await?.has_null;
+                let input = self.lower_exprs(scope, probe.plan, &probe.exprs, probe.filters).await?;
+                joining.on_disk(scope, rows, has_null_key, input)
+            }
+        };
+        Ok(joined.giving(given))
     }
 }

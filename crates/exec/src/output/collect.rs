@@ -1,4 +1,4 @@
-//! Holds all the rows of a pipeline.
+//! Holds all the rows of a pipeline, or none.
 
 use std::sync::Arc;
 
@@ -29,17 +29,27 @@ impl Sink for Collect {
 
 impl Collect {
     pub(super) fn merge(&self, locals: Vec<Collected>) -> Collected {
-        let mut all = self.start();
-        for local in locals {
-            all.batches.extend(local.batches);
-            all.memory.absorb(local.memory);
-        }
-        all.batches.sort_by_key(|batch| batch.sequence);
-        all
+        Collected::in_sequence(locals, self.budget.reservation(self.purpose))
+    }
+}
+
+struct Discard;
+
+impl Sink for Discard {
+    type Local = ();
+
+    fn start(&self) {}
+
+    fn push(&self, (): &mut (), _: Batch) -> Result<()> {
+        Ok(())
     }
 }
 
 impl Pipeline {
+    pub(crate) async fn discard(self, scope: &Scope) -> Result<()> {
+        self.run(scope, &Arc::new(Discard)).await.map(drop)
+    }
+
     /// `purpose` is what an out-of-memory error will name.
     pub(crate) async fn collect(self, scope: &Scope, purpose: &'static str) -> Result<Collected> {
         let sink = Arc::new(Collect { budget: scope.budget().clone(), purpose });

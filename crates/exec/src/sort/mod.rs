@@ -1,19 +1,27 @@
 //! Sorts. A sample cuts the keys into ranges, the rows are dealt to those in parallel, and each range is then sorted.
 //!
-//! Order: by the keys, and ties as in the input. Memory: all rows, and 16 bytes more for each.
+//! Order: by the keys, and ties as in the input. Memory: all rows, and 16 bytes more for each. What does not
+//! fit is spilled.
 
-mod number;
+mod bar;
+mod codes;
+mod external;
+mod nested;
 mod order;
+mod radix;
 mod top;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use dunnart_expr::Expr;
 use dunnart_plan::SortKey;
 use dunnart_vector::{Batch, DataType, Result};
 
-pub(crate) use self::number::number;
-use self::order::{Direction, Entry, RowOrder};
+pub(crate) use self::codes::{fits_long_codes, order_codes};
+use self::external::sort_spilled;
+pub(crate) use self::order::Direction;
+use self::order::{Entry, RowOrder};
 pub(crate) use self::top::top;
 use crate::execution::{Scope, ranges, spread_over};
 use crate::key::order_by_target;
@@ -21,8 +29,12 @@ use crate::output::concat_columns;
 use crate::pipeline::Pipeline;
 use crate::place;
 use crate::source::{Collected, Morsels};
+use crate::spill::{Cost, Held};
 
 const MOST_RANGES: usize = 2048;
+
+/// The rows are copied once, as they are joined end to end.
+const COST: Cost = Cost { purpose: "a sort", copies: 2, per_row: size_of::<Entry>() };
 
 /// The columns that a sort holds: those that it gives, then any other keys.
 struct SortColumns {
@@ -47,33 +59,71 @@ impl SortColumns {
 }
 
 /// The values of `given` for each row, in the order of `keys`.
-pub(crate) async fn sort(scope: &Scope, input: Pipeline, given: &[Expr], keys: &[SortKey]) -> Result<Morsels> {
+pub(crate) async fn sort(scope: &Scope, input: Pipeline, given: &[Expr], keys: &[SortKey]) -> Result<Pipeline> {
     let columns = SortColumns::new(given, keys);
-    let held = input.evaluate(scope, &columns.exprs)?.collect(scope, "a sort").await?;
-    sort_held(scope, held, &columns).await
+    Ok(match input.evaluate(scope, &columns.exprs)?.hold(scope, COST).await? {
+        Held::InMemory(rows) => Pipeline::new(scope, sort_held(scope, rows, &columns).await?, Vec::new()),
+        Held::Spilled(rows) => sort_spilled(scope, rows, &Arc::new(columns)),
+    })
 }
 
 async fn sort_held(scope: &Scope, held: Collected, columns: &SortColumns) -> Result<Morsels> {
     let (all, mut memory) = concat_columns(scope, held, &columns.types()).await?;
     memory.grow(all.rows * size_of::<Entry>())?;
-    let order = Arc::new(scope.timed(|| RowOrder::new(&all, &columns.keys)));
-    let count = all.rows.div_ceil(4 * scope.batch_rows()).min(MOST_RANGES);
-    let (dealer, borders) = (Arc::clone(&order), scope.timed(|| choose_borders(&order, all.rows, count)));
-    let deal = move |range| {
-        let entries = dealer.entries(range);
-        let target = |entry: &Entry| borders.partition_point(|border| dealer.precedes(border, entry)) as u32;
-        let (rows, ranges) = order_by_target(&entries.iter().map(target).collect::<Vec<_>>(), count);
-        Ok((dunnart_kernels::gather(&entries, &rows), ranges))
-    };
-    let chunks = scope.map(ranges(all.rows, 8 * scope.batch_rows()).collect(), deal).await?;
-    let given: Batch = all.project(&columns.given);
-    Ok(Morsels::new(scope, count, all.rows, move |morsel| {
+    memory.expect(0);
+    let (sorting, given) = (Sorting::new(scope, &all, &columns.keys).await?, all.project(&columns.given));
+    Ok(Morsels::new(scope, sorting.count, all.rows, move |morsel| {
         let _held = &memory;
-        let parts: Vec<&[Entry]> = chunks.iter().map(|(entries, ranges)| &entries[ranges[morsel].clone()]).collect();
-        let mut entries = parts.concat();
-        order.sort(&mut entries);
-        Ok(given.take(&RowOrder::rows(&entries)))
+        Ok(given.take(&sorting.rows(morsel)))
     }))
+}
+
+/// The positions of all rows, in the order of `keys`.
+pub(crate) async fn sorted_rows(scope: &Scope, all: &Batch, keys: &[(usize, Direction)]) -> Result<Vec<u32>> {
+    let _memory = scope.budget().reserve(COST.purpose, all.rows * size_of::<Entry>())?;
+    if all.rows <= 8 * scope.batch_rows() {
+        return Ok(scope.timed(|| {
+            let order = RowOrder::new(all, keys);
+            order.sorted_rows(order.entries(0..all.rows))
+        }));
+    }
+    let sorting = Sorting::new(scope, all, keys).await?;
+    Ok(scope.map((0..sorting.count).collect(), move |range| Ok(sorting.rows(range))).await?.concat())
+}
+
+/// Whether some rows, of which there are few, are in the order of `keys` as they are.
+pub(crate) fn is_sorted(rows: &Batch, keys: &[(usize, Direction)]) -> bool {
+    let order = RowOrder::new(rows, keys);
+    order.entries(0..rows.rows).is_sorted_by(|a, b| order.precedes(a, b))
+}
+
+/// Rows that have been dealt to `count` ranges of keys.
+struct Sorting {
+    order: Arc<RowOrder>,
+    count: usize,
+    /// Entries, and where those of each range are.
+    chunks: Vec<(Vec<Entry>, Vec<Range<usize>>)>,
+}
+
+impl Sorting {
+    async fn new(scope: &Scope, all: &Batch, keys: &[(usize, Direction)]) -> Result<Self> {
+        let order = Arc::new(scope.timed(|| RowOrder::new(all, keys)));
+        let count = all.rows.div_ceil(4 * scope.batch_rows()).min(MOST_RANGES);
+        let (dealer, borders) = (Arc::clone(&order), scope.timed(|| choose_borders(&order, all.rows, count)));
+        let deal = move |range| {
+            let entries = dealer.entries(range);
+            let (rows, ranges) = order_by_target(&dealer.places(&entries, &borders), count);
+            Ok((dunnart_kernels::gather(&entries, &rows), ranges))
+        };
+        Ok(Self { order, count, chunks: scope.map(ranges(all.rows, 8 * scope.batch_rows()).collect(), deal).await? })
+    }
+
+    /// The positions of the rows of one range, in order.
+    fn rows(&self, range: usize) -> Vec<u32> {
+        let parts: Vec<&[Entry]> =
+            self.chunks.iter().map(|(entries, ranges)| &entries[ranges[range].clone()]).collect();
+        self.order.sorted_rows(parts.concat())
+    }
 }
 
 /// Entries that cut all rows into `count` ranges of about equal size. No two entries are equal, so skew does no harm.

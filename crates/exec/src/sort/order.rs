@@ -6,18 +6,21 @@ use std::ops::Range;
 use dunnart_kernels as kernels;
 use dunnart_vector::{Batch, Data, Ints, Lane, Mask, Strings, Vector, with_lanes};
 
+use super::nested::ordered_bytes;
+use super::radix::sort_entries;
 use crate::key::as_ints;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Direction {
-    pub(super) descending: bool,
-    pub(super) nulls_first: bool,
+pub(crate) struct Direction {
+    pub(crate) descending: bool,
+    pub(crate) nulls_first: bool,
 }
 
 /// A prefix of a row's keys, above the row's position. The position makes every sort stable.
 pub(super) type Entry = u128;
 
 const ROW_BITS: u32 = 32;
+const PREFIX_BITS: u32 = Entry::BITS - ROW_BITS;
 
 pub(super) struct RowOrder {
     keys: Vec<Key>,
@@ -38,12 +41,13 @@ enum Values {
     Ints(Ints),
     /// With how many leading bytes all rows share, which the prefix need not hold.
     Strings(Strings, usize),
+    /// Too large to be made into strings.
     Nested(Vector),
 }
 
 impl RowOrder {
     pub(super) fn new(batch: &Batch, keys: &[(usize, Direction)]) -> Self {
-        let (mut room, mut packed) = (Entry::BITS - ROW_BITS, 0);
+        let (mut room, mut packed) = (PREFIX_BITS, 0);
         let keys = keys.iter().enumerate().map(|(turn, &(at, direction))| {
             let (values, validity) = (Values::new(&batch.columns[at]), batch.columns[at].validity().cloned());
             let null_bits = u32::from(validity.is_some()).min(room);
@@ -67,13 +71,19 @@ impl RowOrder {
         entries.iter().map(|&entry| entry as u32).collect()
     }
 
+    pub(super) fn sorted_rows(&self, mut entries: Vec<Entry>) -> Vec<u32> {
+        self.sort(&mut entries);
+        Self::rows(&entries)
+    }
+
     pub(super) fn compare(&self, a: &Entry, b: &Entry) -> Ordering {
-        let by_rest = || {
-            let mut each =
-                self.keys[self.packed..].iter().map(|key| key.compare(*a as u32 as usize, *b as u32 as usize));
-            each.find(|order| order.is_ne()).unwrap_or_else(|| a.cmp(b))
-        };
-        (a >> ROW_BITS).cmp(&(b >> ROW_BITS)).then_with(by_rest)
+        (a >> ROW_BITS).cmp(&(b >> ROW_BITS)).then_with(|| self.compare_from(self.packed, a, b))
+    }
+
+    /// For entries with equal prefixes, whose rows are equal in the keys before `turn`.
+    fn compare_from(&self, turn: usize, a: &Entry, b: &Entry) -> Ordering {
+        let mut each = self.keys[turn..].iter().map(|key| key.compare(*a as u32 as usize, *b as u32 as usize));
+        each.find(|order| order.is_ne()).unwrap_or_else(|| a.cmp(b))
     }
 
     /// As [`Self::compare`], with no branch that the data decides unless the prefixes tie.
@@ -82,38 +92,71 @@ impl RowOrder {
         if self.packed < self.keys.len() && a >> ROW_BITS == b >> ROW_BITS { self.compare(a, b).is_lt() } else { a < b }
     }
 
+    /// For each entry, how many of the ascending `borders` precede it.
+    pub(super) fn places(&self, entries: &[Entry], borders: &[Entry]) -> Vec<u32> {
+        entries.iter().map(|entry| borders.partition_point(|border| self.precedes(border, entry)) as u32).collect()
+    }
+
     /// Afterwards the entries are good only for [`Self::rows`].
     pub(super) fn sort(&self, entries: &mut [Entry]) {
         let depth = match self.keys.get(self.packed) {
             Some(Key { values: Values::Strings(_, shared), bits, .. }) => shared + *bits as usize / 8,
             _ => 0,
         };
-        self.sort_from(entries, depth);
+        self.sort_from(entries, self.packed, depth);
     }
 
-    /// Rows that tie in a string are sorted again by its bytes from `depth` on, which beats comparing them in pairs.
-    fn sort_from(&self, entries: &mut [Entry], depth: usize) {
-        const STEP: usize = (Entry::BITS - ROW_BITS) as usize / 8;
-        const DEEPEST: usize = 64 * STEP;
-        entries.sort_unstable();
-        let Some(key) = self.keys.get(self.packed) else { return };
-        for tie in entries.chunk_by_mut(|a, b| a >> ROW_BITS == b >> ROW_BITS).filter(|tie| tie.len() > 1) {
-            let rows = || tie.iter().map(|&entry| entry as u32 as usize);
-            let has_nulls = || key.validity.as_ref().is_some_and(|valid| rows().any(|row| !valid.get(row)));
-            match &key.values {
-                Values::Strings(strings, _)
-                    if depth < DEEPEST && !has_nulls() && rows().any(|row| strings.get(row).len() > depth) =>
-                {
-                    let flip = if key.direction.descending { Entry::MAX } else { 0 };
-                    for entry in tie.iter_mut() {
-                        let next = leading_bytes(strings, *entry as u32 as usize, depth) ^ flip;
-                        *entry = next >> ROW_BITS << ROW_BITS | Entry::from(*entry as u32);
-                    }
-                    self.sort_from(tie, depth + STEP);
-                }
-                _ => tie.sort_unstable_by(|a, b| self.compare(a, b)),
-            }
+    /// Rows with equal prefixes are equal in the keys before `turn`, and in the first `depth` bytes of that one.
+    fn sort_from(&self, entries: &mut [Entry], turn: usize, depth: usize) {
+        sort_entries(entries);
+        if turn < self.keys.len() {
+            let ties = entries.chunk_by_mut(|a, b| a >> ROW_BITS == b >> ROW_BITS);
+            ties.filter(|tie| tie.len() > 1).for_each(|tie| self.break_tie(tie, turn, depth));
         }
+    }
+
+    /// Puts what comes next of the keys in the prefixes and sorts again, which beats comparing the rows in pairs.
+    fn break_tie(&self, tie: &mut [Entry], turn: usize, depth: usize) {
+        const STEP: usize = PREFIX_BITS as usize / 8;
+        const DEEPEST: usize = 64 * STEP;
+        const FEW: usize = 3;
+        let key = &self.keys[turn];
+        let rows = || tie.iter().map(|&entry| entry as u32 as usize);
+        let nulls = |valid: &&Mask| rows().any(|row| !valid.get(row));
+        let flip = if key.direction.descending { Entry::MAX } else { 0 };
+        let (turn, depth) = match (&key.values, key.validity.as_ref().filter(nulls)) {
+            _ if tie.len() <= FEW || depth >= DEEPEST => {
+                return tie.sort_unstable_by(|a, b| self.compare_from(turn, a, b));
+            }
+            (_, Some(valid)) if rows().all(|row| !valid.get(row)) => (turn + 1, 0),
+            (_, Some(valid)) => {
+                refill(tie, |row| (valid.get(row) == key.direction.nulls_first).into());
+                (turn, depth)
+            }
+            (Values::Strings(strings, shared), _) if rows().any(|row| strings.get(row).len() > depth.max(*shared)) => {
+                let depth = depth.max(*shared);
+                refill(tie, |row| (leading_bytes(strings, row, depth) ^ flip) >> ROW_BITS);
+                (turn, depth + STEP)
+            }
+            // They can differ only in zeros at their ends.
+            (Values::Strings(strings, _), _) => {
+                refill(tie, |row| strings.get(row).len() as Entry ^ flip);
+                (turn + 1, 0)
+            }
+            (Values::Ints(values), _) if key.values.bits() <= PREFIX_BITS => {
+                refill(tie, |row| values.get(row).abs_diff(values.bounds().min) ^ flip);
+                (turn + 1, 0)
+            }
+            _ => return tie.sort_unstable_by(|a, b| self.compare_from(turn, a, b)),
+        };
+        self.sort_from(tie, turn, depth);
+    }
+}
+
+/// Gives each entry the low bits of `prefix(row)` for its prefix.
+fn refill(entries: &mut [Entry], prefix: impl Fn(usize) -> Entry) {
+    for entry in entries {
+        *entry = prefix(*entry as u32 as usize) << ROW_BITS | Entry::from(*entry as u32);
     }
 }
 
@@ -168,13 +211,14 @@ impl Values {
                 let ranks = kernels::gather(&ranks(strings), &codes.to_positions());
                 Self::Ints(Ints::from_positions(ranks, entries.len()))
             }
-            (.., Data::Bytes(_)) => {
-                let strings = column.strings();
-                let shared = shared_prefix(&strings);
-                Self::Strings(strings, shared)
-            }
-            _ => Self::Nested(column.clone()),
+            (.., Data::Bytes(_)) => Self::of_strings(column.strings()),
+            _ => ordered_bytes(column).map_or_else(|_| Self::Nested(column.clone()), Self::of_strings),
         }
+    }
+
+    fn of_strings(strings: Strings) -> Self {
+        let shared = shared_prefix(&strings);
+        Self::Strings(strings, shared)
     }
 
     /// How many bits would hold the whole value.
@@ -185,7 +229,7 @@ impl Values {
 
 /// The 16 bytes of a string from `depth` on, with zeros past its end.
 #[inline]
-fn leading_bytes(strings: &Strings, row: usize, depth: usize) -> Entry {
+pub(super) fn leading_bytes(strings: &Strings, row: usize, depth: usize) -> Entry {
     let span = strings.spans.get(row);
     let (start, len) = (span.start + depth, span.len().saturating_sub(depth).min(16));
     // Reading on into the next string and masking it off is faster than a copy of varying length.
@@ -210,7 +254,9 @@ fn shared_prefix(strings: &Strings) -> usize {
     let mut rows = strings.iter();
     let mut shared = rows.next().unwrap_or_default();
     while let Some(row) = rows.next().filter(|_| !shared.is_empty()) {
-        shared = &shared[..shared.iter().zip(row).take_while(|(a, b)| a == b).count()];
+        if !row.starts_with(shared) {
+            shared = &shared[..shared.iter().zip(row).take_while(|(a, b)| a == b).count()];
+        }
     }
     shared.len()
 }
