@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use dunnart_expr::Expr;
-use dunnart_vector::{Code, Error, Result, Value};
+use dunnart_vector::{Error, Result};
 use sqlparser::ast::{self, Visit, Visitor};
 
 use crate::api::Operation;
-use crate::parse::{locate, plain_arguments, simple_name};
-use crate::refuse::unsupported;
+use crate::parse::locate;
+use crate::readers::file_source;
 use crate::request::Body;
-use crate::{Catalog, Entry, FileFormat, FileSource, Request, literal};
+use crate::{Catalog, Entry, FileSource, Request};
 
 /// What a request names directly.
 #[derive(Debug, Default)]
@@ -119,68 +119,10 @@ impl Visitor for Search<'_> {
             Ok(None) => {
                 let is_cte =
                     |entry: &String| name.0.len() == 1 && self.ctes.iter().any(|cte| cte.visible && cte.name == *entry);
-                let entry = simple_name(name).ok().map(|ident| ident.value.to_lowercase());
+                let entry = crate::TableName::of(name).ok().map(|table| table.to_string().to_lowercase());
                 self.reads.entries.extend(entry.filter(|entry| args.is_none() && !is_cte(entry)));
             }
         }
         ControlFlow::Continue(())
     }
-}
-
-/// The files that an item of `FROM` names, if it is a quoted path or a call of a reader.
-pub fn file_source(
-    name: &ast::ObjectName,
-    args: Option<&[ast::FunctionArg]>,
-    params: &[Expr],
-) -> Result<Option<FileSource>> {
-    let [ast::ObjectNamePart::Identifier(ident)] = name.0.as_slice() else { return Ok(None) };
-    let lower = ident.value.to_lowercase();
-    let paths = match args {
-        Some(args) if lower == "read_parquet" || lower == "parquet_scan" => reader_paths(args, params)?,
-        None if lower.ends_with(".parquet") => vec![ident.value.clone()],
-        None if ident.quote_style == Some('\'') && lower.contains(['.', '/', '\\', '*']) => {
-            match lower.trim_end_matches(".gz").rsplit_once('.') {
-                Some((_, kind @ ("csv" | "tsv" | "tbl" | "json" | "jsonl" | "ndjson" | "arrow"))) => {
-                    return Err(unsupported(format!("reading .{kind} files")));
-                }
-                _ => vec![ident.value.clone()],
-            }
-        }
-        _ => return Ok(None),
-    };
-    Ok(Some(FileSource { format: FileFormat::Parquet, paths, name_column: None }))
-}
-
-fn reader_paths(args: &[ast::FunctionArg], params: &[Expr]) -> Result<Vec<String>> {
-    let misuse = || Error::new(Code::InvalidArgument, "read_parquet takes a path or a list of paths, as constants");
-    let args = plain_arguments(args)?;
-    let (first, options) = args.split_first().ok_or_else(misuse)?;
-    for option in options {
-        // Files are always matched by name, so this one option asks for what it gets.
-        if !option.to_string().eq_ignore_ascii_case("union_by_name = true") {
-            return Err(unsupported(format!("the read_parquet option {option}")));
-        }
-    }
-    let items = match first {
-        ast::Expr::Array(list) => list.elem.as_slice(),
-        path => std::slice::from_ref(*path),
-    };
-    let mut paths = Vec::new();
-    for item in items {
-        let ast::Expr::Value(item) = item else { return Err(misuse()) };
-        match &item.value {
-            ast::Value::SingleQuotedString(path) => paths.push(path.clone()),
-            ast::Value::Placeholder(placeholder) => {
-                let values = match literal::parameter(placeholder, params)?.as_literal().ok_or_else(misuse)? {
-                    Value::List(values) => values,
-                    value => std::slice::from_ref(value),
-                };
-                for value in values {
-                    paths.push(value.as_text().ok_or_else(misuse)?.to_owned());
-                }
-            }
-            _ => return Err(misuse()),
-        }
-    }
-    if paths.is_empty() { Err(misuse()) } else { Ok(paths) }
 }

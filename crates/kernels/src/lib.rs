@@ -5,6 +5,7 @@
 
 mod assembly;
 mod compare;
+mod digits;
 mod dispatch;
 mod each;
 mod lane;
@@ -18,10 +19,12 @@ mod runs;
 mod search;
 mod select;
 pub mod snappy;
+mod split;
 pub mod zstd;
 
 pub use assembly::Assembly;
 pub use compare::{test_codes, test_range};
+pub use digits::{Texts, UNREAD};
 #[cfg(target_arch = "x86_64")]
 use dispatch::load512;
 pub use dispatch::{Level, at_each_level, level, vectorized};
@@ -32,5 +35,6 @@ pub use packed::{Malformed, bit_field, narrow_bytes, varint};
 pub use probe::{BITMAP_PADDING, prefetch, probe_bitmap, refine, word_at};
 pub use reduce::{blend, extreme, masked_float_sum, masked_sum, run_extremes, run_sums};
 pub use runs::Runs;
-pub use search::test_containing;
+pub use search::{Occurrences, test_containing};
 pub use select::{compress, count_ones, gather, ones, positions};
+pub use split::{Split, Syntax, split, split_plainly};

@@ -17,6 +17,7 @@ pub trait Table: Debug + Send + Sync {
 
     fn block_count(&self) -> usize;
 
+    /// Only an estimate in a table that is read by a [`Pass`], and so is the sum.
     fn block_rows(&self, block: usize) -> usize;
 
     fn row_count(&self) -> usize {
@@ -43,6 +44,12 @@ pub trait Table: Debug + Send + Sync {
         None
     }
 
+    /// For a table such as a text file, whose rows are found only by reading it: starts to read the blocks that are
+    /// `wanted`, in chunks that suit batches of `batch_rows`. Such a table is never asked to [`open`](Self::open).
+    fn pass(&self, _wanted: &dyn Fn(usize) -> bool, _batch_rows: usize, _budget: &Budget) -> Option<Box<dyn Pass>> {
+        None
+    }
+
     /// Opens ascending `blocks`, of which no other `columns` will be read.
     fn open<'a>(
         &'a self,
@@ -50,6 +57,21 @@ pub trait Table: Debug + Send + Sync {
         columns: &'a [usize],
         budget: &'a Budget,
     ) -> Pending<'a, Box<dyn BlockReader>>;
+}
+
+/// One reading of a table from start to end, which all workers share.
+pub trait Pass: Send + Sync {
+    /// How many chunks there are. It is known at the latest when one past the end has been opened.
+    fn chunk_count(&self) -> Option<usize>;
+
+    /// Chunks are opened at most once, and roughly in order. `None` past the end.
+    fn open(&self, chunk: usize) -> Pending<'_, Option<Chunk>>;
+}
+
+/// Rows of a [`Pass`], which are read as a block with the chunk's number.
+pub struct Chunk {
+    pub rows: usize,
+    pub reader: Box<dyn BlockReader>,
 }
 
 /// Which rows of a range to read. Positions count from the start of the range.
@@ -78,6 +100,13 @@ pub struct Zone {
     /// for its greatest. `None` if every value is null.
     pub bounds: Option<(Value, Value)>,
     pub may_have_nulls: bool,
+}
+
+impl Zone {
+    /// Of a block in which every row has this value.
+    pub fn of(value: &Value) -> Self {
+        Self { bounds: (!value.is_null()).then(|| (value.clone(), value.clone())), may_have_nulls: value.is_null() }
+    }
 }
 
 /// What is known of a whole column.

@@ -11,8 +11,9 @@ use std::sync::Arc;
 
 use dunnart_expr::{ColumnId, Expr};
 use dunnart_plan::Scan;
-use dunnart_vector::{Result, Table};
+use dunnart_vector::{Pass, Result, Table};
 use foldhash::HashMap;
+use parking_lot::Mutex;
 
 use self::condition::Condition;
 use self::reader::ScanReader;
@@ -24,6 +25,8 @@ use crate::place;
 pub(crate) struct ScanSource {
     scope: Scope,
     table: Arc<dyn Table>,
+    /// If there is one, the morsels are its chunks and not the table's blocks.
+    pass: Mutex<Option<Arc<dyn Pass>>>,
     /// The table's position for each column that is read. The scan refers to columns by their place here.
     columns: Vec<usize>,
     outputs: Vec<usize>,
@@ -48,6 +51,7 @@ impl ScanSource {
         let conditions = Condition::all(&scan.predicate, key_filters, &mut place)?;
         Ok(Self {
             scope: scope.clone(),
+            pass: Mutex::default(),
             table: Arc::clone(&scan.table),
             columns,
             outputs,
@@ -66,8 +70,16 @@ impl ScanSource {
 }
 
 impl Source for ScanSource {
+    fn rewind(&self) {
+        let pass = self.table.pass(&|block| self.may_have_rows(block), self.scope.batch_rows(), self.scope.budget());
+        *self.pass.lock() = pass.map(Arc::from);
+    }
+
     fn morsels(&self) -> usize {
-        self.table.block_count()
+        /// More than any pass has, and far from overflowing the numbers of later morsels.
+        const UNKNOWN: usize = 1 << 40;
+        let pass = self.pass.lock();
+        pass.as_ref().map_or_else(|| self.table.block_count(), |pass| pass.chunk_count().unwrap_or(UNKNOWN))
     }
 
     fn rows(&self) -> usize {

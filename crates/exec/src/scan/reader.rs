@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use dunnart_vector::{Batch, BlockReader, Mask, Pending, Result, Rows, Vector};
+use dunnart_vector::{Batch, BlockReader, Chunk, Mask, Pass, Pending, Result, Rows, Vector};
 
 use super::ScanSource;
 use super::condition::Tester;
@@ -15,6 +15,7 @@ const MOST_BATCHES_PER_RANGE: usize = 8;
 
 pub(super) struct ScanReader {
     scan: Arc<ScanSource>,
+    pass: Option<Arc<dyn Pass>>,
     /// In the order in which they run.
     testers: Vec<Tester>,
     block: usize,
@@ -27,7 +28,9 @@ pub(super) struct ScanReader {
 
 impl ScanReader {
     pub(super) fn new(scan: Arc<ScanSource>) -> Self {
+        let pass = scan.pass.lock().clone();
         Self {
+            pass,
             testers: scan.conditions.iter().enumerate().map(|(at, condition)| Tester::new(at, condition)).collect(),
             block: 0,
             reader: None,
@@ -86,9 +89,19 @@ impl Reader for ScanReader {
     fn open(&mut self, block: usize) -> Pending<'_, ()> {
         Box::pin(async move {
             let scan = &self.scan;
-            let rows = scan.table.block_rows(block);
-            scan.scope.execution.rows_scanned.fetch_add(rows as u64, Relaxed);
             (self.block, self.reader, self.unread) = (block, None, 0..0);
+            let execution = &scan.scope.execution;
+            if let Some(pass) = &self.pass {
+                if let Some(Chunk { rows, reader }) = pass.open(block).await? {
+                    // The rows to scan were only estimated.
+                    let scanned = execution.rows_scanned.fetch_add(rows as u64, Relaxed) + rows as u64;
+                    execution.rows_to_scan.fetch_max(scanned, Relaxed);
+                    (self.reader, self.unread) = (Some(reader), 0..rows);
+                }
+                return Ok(());
+            }
+            let rows = scan.table.block_rows(block);
+            execution.rows_scanned.fetch_add(rows as u64, Relaxed);
             if rows > 0 && scan.may_have_rows(block) {
                 self.reader = Some(scan.table.open(&[block], &scan.columns, scan.scope.budget()).await?);
                 self.unread = 0..rows;

@@ -1,6 +1,5 @@
 //! Estimates for the optimizer, from footers, the sizes of dictionaries and a small sample.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use dunnart_vector::{BlockReader, Budget, Rows, Statistics, Storage, Value, Vector};
@@ -20,10 +19,8 @@ const MAX_SAMPLE_BYTES: u64 = 3 << 20;
 const SAMPLE_SHARE: u64 = 32;
 
 pub fn statistics(files: &Files, column: usize) -> Statistics {
-    if column >= files.first_implied {
-        let values: BTreeSet<Value> = files.files.iter().map(|file| files.implied_value(file, column)).collect();
-        let (distinct, never_null) = (Some(values.len().max(1) as f64), !values.contains(&Value::Null));
-        return Statistics { distinct, never_null, ..Statistics::default() };
+    if let Some(statistics) = files.implied.statistics(column) {
+        return statistics;
     }
     let ty = &files.fields[column].ty;
     let (mut nulls, mut never_null, mut bounds, mut bounded) = (0, true, None::<(Value, Value)>, true);

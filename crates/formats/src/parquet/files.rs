@@ -1,6 +1,5 @@
 //! The files of one table, with their row groups numbered from end to end.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use dunnart_vector::{BlockReader, Budget, Code, DataType, Error, Field, Result, Rows, Value, Vector};
@@ -9,7 +8,7 @@ use super::failed;
 use super::footer::{Footer, Int96, footer_of};
 use super::leaf::Leaf;
 use super::reader::Reader;
-use crate::partition::partition_columns;
+use crate::implied::{Implied, PathColumns};
 use crate::store::{Entry, Store};
 use crate::widen::{merge_fields, places, widen};
 
@@ -21,8 +20,7 @@ pub struct Files {
     pub files: Vec<File>,
     pub blocks: usize,
     pub rows: usize,
-    /// The columns from this one on come from the files' paths.
-    pub first_implied: usize,
+    pub implied: Implied,
 }
 
 #[derive(Clone)]
@@ -30,14 +28,12 @@ pub struct File {
     pub entry: Entry,
     pub footer: Arc<Footer>,
     pub first_block: usize,
-    /// Where the file has each of the table's columns. `None` if it has just those.
+    /// Where the file has each of the table's stored columns. `None` if it has just those.
     columns: Option<Vec<Option<usize>>>,
-    /// Its values of the columns that come from its path.
-    implied: Vec<Value>,
 }
 
 impl Files {
-    pub fn open(store: Arc<dyn Store>, patterns: &[&str]) -> Result<Self> {
+    pub fn open(store: Arc<dyn Store>, patterns: &[&str], path_columns: &PathColumns) -> Result<Self> {
         let mut entries = Vec::new();
         for pattern in patterns {
             entries.extend(store.list(pattern, "parquet")?);
@@ -46,9 +42,10 @@ impl Files {
         if files.starts_with_nanos() {
             files = Self::of(store, &entries, Int96::Nanos)?;
         }
-        for (field, values) in partition_columns(files.files.iter().map(|file| file.entry.path.as_str())) {
-            files.add_partition_column(field, values)?;
-        }
+        let paths: Vec<_> = files.files.iter().map(|file| file.entry.path.as_str()).collect();
+        let holds = |file: usize, column| files.files[file].column(column).is_some();
+        files.implied = Implied::new(path_columns, &files.fields, &paths, &holds)?;
+        files.fields = files.fields.iter().chain(files.implied.fields()).cloned().collect();
         Ok(files)
     }
 
@@ -73,9 +70,9 @@ impl Files {
             let columns = (footer.schema.fields != fields).then(|| places(&footer.schema.fields, &fields));
             let first_block = blocks;
             (blocks, rows) = (blocks + footer.groups.len(), rows + footer.rows);
-            files.push(File { entry, footer, first_block, columns, implied: Vec::new() });
+            files.push(File { entry, footer, first_block, columns });
         }
-        Ok(Self { store, first_implied: fields.len(), fields, files, blocks, rows })
+        Ok(Self { store, implied: Implied::default(), fields, files, blocks, rows })
     }
 
     /// Whether an `INT96` in the first rows has digits past microseconds. No footer tells, and no type has both those
@@ -94,52 +91,18 @@ impl Files {
         *file.footer.starts_with_nanos.get_or_init(|| columns.any(loses_digits))
     }
 
-    fn column_named(&self, name: &str) -> Option<usize> {
-        self.fields.iter().position(|field| field.name.eq_ignore_ascii_case(name))
+    /// The one value, all through a block, of a column that its file does not store.
+    pub fn implied_value(&self, block: usize, column: usize) -> &Value {
+        self.implied.value(self.file_of(block), column).unwrap_or(&Value::Null)
     }
 
-    /// Some writers store the column in the files as well, and there it has its true type.
-    fn add_partition_column(&mut self, field: Field, values: Vec<Value>) -> Result<()> {
-        let Some(stored) = self.column_named(&field.name).filter(|&column| column < self.first_implied) else {
-            self.add_implied_column(field, values);
-            return Ok(());
-        };
-        let lacking =
-            self.files.iter().zip(values).find(|(file, value)| file.column(stored).is_none() && !value.is_null());
-        lacking.map_or(Ok(()), |(File { entry: Entry { path, .. }, .. }, _)| {
-            let message = format!("column {:?} is in a folder name of {path:?}, but stored in other files", field.name);
-            Err(Error::new(Code::TypeMismatch, message).with_hint("read the files separately").in_file(path))
-        })
-    }
-
-    pub fn add_name_column(&mut self, name: &str) -> Result<()> {
-        if self.column_named(name).is_some() {
-            let error = Error::new(Code::InvalidArgument, format!("the files already have a column {name:?}"));
-            return Err(error.with_hint("choose another `nameColumn`"));
-        }
-        let stems = self.files.iter().map(|file| Path::new(&file.entry.path).file_stem().unwrap_or_default());
-        let values = stems.map(|stem| Value::text(&stem.to_string_lossy())).collect();
-        self.add_implied_column(Field::new(name, DataType::Text), values);
-        Ok(())
-    }
-
-    /// `values` has one for each file.
-    fn add_implied_column(&mut self, field: Field, values: Vec<Value>) {
-        self.fields = self.fields.iter().cloned().chain([field]).collect();
-        for (file, value) in self.files.iter_mut().zip(values) {
-            file.columns.get_or_insert_with(|| (0..self.first_implied).map(Some).collect()).push(None);
-            file.implied.push(value);
-        }
-    }
-
-    /// The one value of a column that `file` does not store.
-    pub fn implied_value(&self, file: &File, column: usize) -> Value {
-        column.checked_sub(self.first_implied).map_or(Value::Null, |at| file.implied[at].clone())
+    fn file_of(&self, block: usize) -> usize {
+        self.files.partition_point(|file| file.first_block <= block) - 1
     }
 
     /// The file of a block, and which of its row groups that is.
     pub fn locate(&self, block: usize) -> (&File, usize) {
-        let file = &self.files[self.files.partition_point(|file| file.first_block <= block) - 1];
+        let file = &self.files[self.file_of(block)];
         (file, block - file.first_block)
     }
 }
@@ -147,7 +110,10 @@ impl Files {
 impl File {
     /// Where the file has a column of the table.
     pub fn column(&self, column: usize) -> Option<usize> {
-        self.columns.as_ref().map_or(Some(column), |columns| columns[column])
+        match &self.columns {
+            Some(columns) => *columns.get(column)?,
+            None => (column < self.footer.schema.fields.len()).then_some(column),
+        }
     }
 
     /// The leaf that holds a flat column of the table.

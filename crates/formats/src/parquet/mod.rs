@@ -20,6 +20,7 @@ use dunnart_vector::{BlockReader, Budget, Code, Error, Field, Pending, Result, S
 
 use self::files::Files;
 use self::reader::Reader;
+use crate::implied::PathColumns;
 use crate::store::{LocalStore, Store};
 
 /// The files as they were when it was opened. One that has changed since is an error to read.
@@ -32,17 +33,12 @@ impl ParquetTable {
     ///
     /// Columns are matched by name and their types widened. A file that lacks one gives nulls for it.
     pub fn open(patterns: &[impl AsRef<str>]) -> Result<Self> {
-        Self::open_in(Arc::new(LocalStore), &patterns.iter().map(AsRef::as_ref).collect::<Vec<_>>())
+        Self::open_in(Arc::new(LocalStore), patterns, &PathColumns::default())
     }
 
-    pub fn open_in(store: Arc<dyn Store>, patterns: &[&str]) -> Result<Self> {
-        Ok(Self { files: Arc::new(Files::open(store, patterns)?) })
-    }
-
-    /// Adds a last column with the name of each row's file, less its folder and extension.
-    pub fn with_name_column(mut self, name: &str) -> Result<Self> {
-        Arc::make_mut(&mut self.files).add_name_column(name)?;
-        Ok(self)
+    pub fn open_in(store: Arc<dyn Store>, patterns: &[impl AsRef<str>], path_columns: &PathColumns) -> Result<Self> {
+        let patterns: Vec<_> = patterns.iter().map(AsRef::as_ref).collect();
+        Ok(Self { files: Arc::new(Files::open(store, &patterns, path_columns)?) })
     }
 }
 
@@ -73,8 +69,7 @@ impl Table for ParquetTable {
     fn zone(&self, block: usize, column: usize) -> Option<Zone> {
         let (file, group) = self.files.locate(block);
         let Some(own) = file.column(column) else {
-            let value = Some(self.files.implied_value(file, column)).filter(|value| !value.is_null());
-            return Some(Zone { may_have_nulls: value.is_none(), bounds: value.clone().zip(value) });
+            return Some(Zone::of(self.files.implied_value(block, column)));
         };
         let leaf = file.footer.flat_leaf(own)?;
         let zone = file.footer.summary(leaf).zones[group].as_ref()?;

@@ -86,8 +86,8 @@ impl BlockReader for Reader {
     fn read(&mut self, block: usize, column: usize, range: Range<usize>, rows: Rows<'_>) -> Result<Vector> {
         let file = self.files.locate(block).0;
         let Some(own) = file.column(column) else {
-            let value = self.files.implied_value(file, column);
-            return Ok(Vector::constant(&self.files.fields[column].ty, &value, range.len())?.select(rows));
+            let value = self.files.implied_value(block, column);
+            return Ok(Vector::constant(&self.files.fields[column].ty, value, range.len())?.select(rows));
         };
         let ty = self.files.fields[column].ty.clone();
         self.decode(block, own, &ty, range, rows).map_err(|error| {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use dunnart_vector::{Code, Error, Result};
 
-use super::{Entry, Object, Store, Version};
+use super::{Entry, Object, Store, Version, uncompressed_name};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct LocalStore;
@@ -53,7 +53,7 @@ fn is_clutter(name: &OsStr, extension: &str) -> bool {
 }
 
 fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+    uncompressed_name(path).extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
 /// All that is not a folder, at any depth.

@@ -3,6 +3,7 @@
 mod local;
 
 use std::fmt::Debug;
+use std::path::Path;
 use std::time::SystemTime;
 
 use dunnart_vector::Result;
@@ -14,6 +15,13 @@ pub trait Store: Debug + Send + Sync {
     fn list(&self, pattern: &str, extension: &str) -> Result<Vec<Entry>>;
 
     fn open(&self, entry: &Entry) -> Result<Box<dyn Object>>;
+}
+
+/// A file's name, less an extension that says only how it is compressed.
+pub fn uncompressed_name(path: &Path) -> &Path {
+    let is_compressed =
+        path.extension().is_some_and(|found| ["gz", "zst"].iter().any(|own| found.eq_ignore_ascii_case(own)));
+    Path::new(if is_compressed { path.file_stem() } else { path.file_name() }.unwrap_or_default())
 }
 
 /// An open file.

@@ -3,7 +3,9 @@
 use std::fs::File;
 use std::time::{Duration, SystemTime};
 
-use dunnart_formats::ParquetTable;
+use std::sync::Arc;
+
+use dunnart_formats::{LocalStore, ParquetTable, PathColumns};
 use dunnart_vector::{Code, DataType, Field, Table, Value};
 
 use crate::support::polars::{self, Layout, column};
@@ -38,10 +40,14 @@ fn files_folders_globs_and_lists() {
     }
     assert_eq!(open(&[]).unwrap_err().code, Code::InvalidArgument);
 
-    let named = open(&[""]).unwrap().with_name_column("source").unwrap();
+    let with_name = |name: &str| {
+        let columns = PathColumns { name: Some(name.into()), ..PathColumns::default() };
+        ParquetTable::open_in(Arc::new(LocalStore), &[folder.path("")], &columns)
+    };
+    let named = with_name("source").unwrap();
     assert_eq!(read_column(&named, 1).unwrap(), texts(&["a", "b", "c"]));
     assert_eq!(named.zone(1, 1).unwrap().bounds, Some((Value::text("b"), Value::text("b"))));
-    assert_eq!(named.with_name_column("V").unwrap_err().code, Code::InvalidArgument);
+    assert_eq!(with_name("V").unwrap_err().code, Code::InvalidArgument);
 }
 
 #[test]

@@ -32,8 +32,14 @@ fn a_path_may_be_a_parameter() {
 }
 
 #[test]
-fn other_formats_and_options_are_refused() {
-    for text in ["from 'a.csv'", "from read_parquet('a', hive_partitioning = true)"] {
-        assert_eq!(parse(text, json!([])).unwrap_err().code, Code::Unsupported, "{text}");
+fn options_are_constants() {
+    let text = "from read_csv('a', header = true, skip := 2, sep => $1, types = {'id': 'INT'})";
+    let files = parse(text, json!([{ "type": "string", "value": ";" }])).unwrap().files(&World::new());
+    assert_eq!(
+        json!(files[0].options),
+        json!([["header", true], ["skip", 2], ["sep", ";"], ["types", [["id", "INT"]]]])
+    );
+    for text in ["from read_csv('a', skip = 1 + 1)", "from read_csv('a', true)", "from read_csv([])"] {
+        assert_eq!(parse(text, json!([])).unwrap_err().code, Code::InvalidArgument, "{text}");
     }
 }

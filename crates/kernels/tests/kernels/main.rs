@@ -6,6 +6,7 @@ mod reduce;
 mod rows;
 mod search;
 mod snappy;
+mod text;
 mod zstd;
 
 use proptest::test_runner::{Config, RngSeed};

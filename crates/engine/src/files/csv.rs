@@ -1,0 +1,99 @@
+//! The options of CSV, and what was detected as a table.
+
+use std::sync::Arc;
+
+use dunnart_formats::{CsvOptions, DateOrder, Detected, Encoding, PathColumns};
+use dunnart_frontend::parse_type;
+use dunnart_vector::{Batch, Budget, Code, DataType, Error, Field, Result, Table, Value, Vector};
+use serde_json::Value as Json;
+
+use super::options::GivenOptions;
+use crate::import::GivenTable;
+
+pub(super) fn options(mut given: GivenOptions, path_columns: PathColumns) -> Result<CsvOptions> {
+    const MARK: &str = "one ASCII character, or none";
+    // Compression is known by the first bytes, and whatever is not given is detected.
+    given.text(&["compression"])?;
+    given.flag(&["auto_detect"])?;
+    let (columns, schema) = (types(&mut given, &["columns"])?, types(&mut given, &["schema"])?);
+    let mut options = CsvOptions {
+        separator: given.take(&["sep", "delim", "delimiter"], "one ASCII character", |value| mark(value)?)?,
+        quote: given.take(&["quote"], MARK, mark)?,
+        escape: given.take(&["escape"], MARK, mark)?,
+        comment: given.take(&["comment"], MARK, mark)?.flatten(),
+        has_header: given.flag(&["header", "has_header"])?,
+        skip: given.take(&["skip"], "a number of lines", |value| value.as_u64()?.try_into().ok())?,
+        trim: given.flag(&["trim"])?,
+        names: given.texts(&["names", "column_names"])?,
+        types_give_names: !schema.is_empty(),
+        types: [schema, types(&mut given, &["types", "dtypes", "column_types"])?].concat(),
+        all_text: given.flag(&["all_varchar", "all_text"])?.unwrap_or(false),
+        null_values: given.texts(&["nullstr", "null_values"])?,
+        encoding: given.text(&["encoding"])?.map(Encoding::named).transpose()?.unwrap_or_default(),
+        spelling: given.spelling()?,
+        sample_rows: given.sample_rows()?,
+        null_padding: given.flag(&["null_padding"])?.unwrap_or(false),
+        skip_empty_rows: given.flag(&["skip_empty_rows"])?.unwrap_or(false),
+        ignore_errors: given.flag(&["ignore_errors"])?.unwrap_or(false),
+        path_columns,
+    };
+    given.finish()?;
+    if !columns.is_empty() {
+        options.names = columns.iter().filter_map(|(name, _)| name.clone()).collect();
+        options.types.splice(..0, columns);
+    }
+    let marks = [options.separator, options.quote.unwrap_or(Some(b'"')), options.comment];
+    if (1..marks.len()).any(|at| marks[at].is_some() && marks[..at].contains(&marks[at])) {
+        return Err(Error::new(Code::InvalidArgument, "the separator, the quote and the comment must all differ"));
+    }
+    Ok(options)
+}
+
+fn mark(value: &Json) -> Option<Option<u8>> {
+    match value.as_str()?.as_bytes() {
+        [] => Some(None),
+        b"\\t" => Some(Some(b'\t')),
+        [b'\r' | b'\n'] => None,
+        &[mark] => Some(Some(mark)),
+        _ => None,
+    }
+}
+
+fn types(given: &mut GivenOptions, names: &[&'static str]) -> Result<Vec<(Option<String>, DataType)>> {
+    fn entry(item: &Json) -> Option<(Option<&str>, &str)> {
+        match item.as_array().map(Vec::as_slice) {
+            Some([name, ty]) => Some((Some(name.as_str()?), ty.as_str()?)),
+            _ => Some((None, item.as_str()?)),
+        }
+    }
+    let expected = "types by name, such as {'id': 'BIGINT'}, or a list of types";
+    let entries =
+        given.take(names, expected, |value| value.as_array()?.iter().map(entry).collect::<Option<Vec<_>>>())?;
+    entries.into_iter().flatten().map(|(name, ty)| Ok((name.map(str::to_owned), parse_type(ty)?))).collect()
+}
+
+/// One row, whose columns are named after the options that would set them.
+pub(super) fn described(detected: &Detected, columns: &[Field], budget: &Budget) -> Result<Arc<dyn Table>> {
+    use DataType::{Boolean, Int32, List, Struct, Text};
+    let text = |text: Option<&str>| (Text, text.map_or(Value::Null, Value::text));
+    let mark = |mark: Option<u8>| (Text, mark.map_or(Value::Null, |mark| Value::Bytes([mark].into())));
+    let column = |field: &Field| Value::Struct([Value::text(&field.name), Value::text(&field.ty.to_string())].into());
+    let column_type = Struct([Field::new("name", Text), Field::new("type", Text)].into());
+    let row = [
+        ("sep", mark(Some(detected.separator))),
+        ("quote", mark(detected.quote)),
+        ("escape", mark(detected.escape.or(detected.quote))),
+        ("has_header", (Boolean, Value::Bool(detected.has_header))),
+        ("skip", (Int32, Value::Int(detected.skip.into()))),
+        ("trim", (Boolean, Value::Bool(detected.trim))),
+        ("encoding", text(Some(detected.encoding))),
+        ("compression", text(detected.compression)),
+        ("decimal_separator", mark(detected.decimal_point)),
+        ("date_order", text(detected.date_order.map(|order| if order == DateOrder::DayFirst { "dmy" } else { "mdy" }))),
+        ("columns", (List(Arc::new(column_type)), Value::List(columns.iter().map(column).collect()))),
+    ];
+    let vectors = row.iter().map(|(_, (ty, value))| Vector::from_values(ty, std::slice::from_ref(value)));
+    let batch = Batch::new(vectors.collect::<Result<_>>()?, 1);
+    let fields = row.into_iter().map(|(name, (ty, _))| Field::new(name, ty)).collect();
+    Ok(Arc::new(GivenTable::new(fields, &[batch], budget)?))
+}

@@ -1,0 +1,128 @@
+//! Reads the columns of one chunk.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use dunnart_vector::{BlockReader, Budget, Chunk, Code, DataType, Mask, Result, Rows, Vector};
+
+use super::CsvOptions;
+use super::grid::{Flaw, Grid};
+use super::layout::Layout;
+use crate::text::{Journal, Parser, SkippedRow, TextChunk, TextFile, TypedColumn, count_lines};
+
+/// A layout, with the field in which it has each of the table's columns.
+pub struct Shape {
+    pub layout: Arc<Layout>,
+    pub fields: Vec<Option<usize>>,
+}
+
+pub struct CsvParser {
+    pub options: CsvOptions,
+    pub files: Arc<[TextFile]>,
+    /// One for each file.
+    pub shapes: Vec<Arc<Shape>>,
+    pub columns: Vec<TypedColumn>,
+    pub journal: Arc<Journal>,
+    /// The first rows of the first file.
+    pub sample: Option<Grid>,
+}
+
+impl CsvParser {
+    fn cells(&self, grid: &Grid, field: usize, column: usize, range: Range<usize>, rows: Rows<'_>) -> Result<Vector> {
+        grid.cells(field, range, rows, &self.options.null_values, *self.columns[column].ty() == DataType::Text)
+    }
+
+    /// Leaves out the rows with a value that does not fit its declared type, whichever columns the query reads.
+    fn drop_misfits(&self, grid: &mut Grid, shape: &Shape, flaws: &mut Vec<Flaw>) -> Result<()> {
+        for (at, (column, field)) in self.columns.iter().zip(&shape.fields).enumerate() {
+            let reading = &column.choice.reading;
+            let Some(field) = field.filter(|_| !reading.is_inferred) else { continue };
+            let cells = self.cells(grid, field, at, 0..grid.rows(), Rows::All)?;
+            if reading.parse(&cells).is_ok() {
+                continue;
+            }
+            let strings = cells.strings();
+            let fits = |row: usize| {
+                let text = strings.get(row).trim_ascii();
+                let fits = !cells.is_valid(row) || text.is_empty() || reading.value(text).is_some();
+                if !fits {
+                    flaws.push(Flaw { offset: grid.offset(row), reason: column.cannot_read(text) });
+                }
+                fits
+            };
+            let fitting = Mask::from_fn(cells.len(), fits);
+            grid.keep(&fitting);
+        }
+        flaws.sort_by_key(|flaw| flaw.offset);
+        Ok(())
+    }
+
+    fn report(&self, chunk: &TextChunk, flaws: Vec<Flaw>) {
+        let TextFile { origin, framing, .. } = &self.files[chunk.file];
+        let (mut line, mut counted) = (chunk.first_line, 0);
+        let rows = flaws.into_iter().map(|Flaw { offset, reason }| {
+            line += count_lines(&chunk.bytes[std::mem::replace(&mut counted, offset)..offset], framing.line_break());
+            SkippedRow { file: origin.name().into(), line, reason }
+        });
+        self.journal.skip(chunk.file, chunk.first_line, rows);
+    }
+}
+
+impl Parser for CsvParser {
+    fn parse(self: Arc<Self>, chunk: TextChunk, budget: &Budget) -> Result<Chunk> {
+        let shape = &self.shapes[chunk.file];
+        let (mut grid, mut flaws) = Grid::new(chunk.bytes.clone(), &shape.layout, &self.options, budget)?;
+        if self.options.ignore_errors {
+            self.drop_misfits(&mut grid, shape, &mut flaws)?;
+        } else if let Some(Flaw { offset, reason }) = flaws.first() {
+            let syntax = shape.layout.syntax;
+            let error = self.files[chunk.file].origin.error(
+                Code::CorruptFile,
+                chunk.line_at(*offset, syntax.line_break),
+                reason,
+            );
+            return Err(error.with_hint(format!(
+                "fields are taken to be separated by {:?}: set `sep`, `quote` or `skip` if the file is laid out \
+                 otherwise, fill short rows with `nullPadding`, or drop bad rows with `ignoreErrors`",
+                char::from(syntax.separator),
+            )));
+        }
+        if !flaws.is_empty() {
+            self.report(&chunk, flaws);
+        }
+        Ok(Chunk { rows: grid.rows(), reader: Box::new(Reader { parser: self, chunk, grid }) })
+    }
+
+    fn sample(&self, column: usize) -> Option<Vector> {
+        let (grid, field) = (self.sample.as_ref()?, (*self.shapes[0].fields.get(column)?)?);
+        self.columns[column]
+            .choice
+            .reading
+            .parse(&self.cells(grid, field, column, 0..grid.rows(), Rows::All).ok()?)
+            .ok()
+    }
+}
+
+struct Reader {
+    parser: Arc<CsvParser>,
+    chunk: TextChunk,
+    grid: Grid,
+}
+
+impl BlockReader for Reader {
+    fn read(&mut self, _: usize, column: usize, range: Range<usize>, rows: Rows<'_>) -> Result<Vector> {
+        let (parser, shape) = (&self.parser, &self.parser.shapes[self.chunk.file]);
+        let typed = &parser.columns[column];
+        let Some(field) = shape.fields[column] else { return Ok(Vector::nulls(typed.ty(), range.len()).select(rows)) };
+        let cells = parser.cells(&self.grid, field, column, range.clone(), rows)?;
+        typed.parse(&cells, &parser.options.spelling, &parser.journal).map_err(|misfit| {
+            let row = match rows {
+                Rows::All => misfit.row,
+                Rows::Masked(mask) => mask.positions()[misfit.row] as usize,
+                Rows::Listed(positions) => positions[misfit.row] as usize,
+            };
+            let line = self.chunk.line_at(self.grid.offset(range.start + row), shape.layout.syntax.line_break);
+            misfit.error(&parser.files[self.chunk.file].origin, line)
+        })
+    }
+}

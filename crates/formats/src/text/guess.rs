@@ -1,0 +1,167 @@
+//! Infers types. A guess is the set of readings that no value has ruled out, so it can only shrink, in any order.
+
+use std::sync::Arc;
+
+use dunnart_vector::{DataType, Vector};
+
+use super::moment::DateOrder::{self, DayFirst, MonthFirst};
+use super::number::Marks;
+use super::reading::Reading;
+
+/// The narrowest come first. Text, which holds anything, is what is left when all are ruled out.
+const CANDIDATES: [(DataType, Marks, Option<DateOrder>); 19] = {
+    use DataType::*;
+    [
+        (Boolean, Marks::PLAIN, None),
+        (Int64, Marks::PLAIN, None),
+        (Int128, Marks::PLAIN, None),
+        (Float64, Marks::PLAIN, None),
+        (Int64, Marks::POINT, None),
+        (Int64, Marks::COMMA, None),
+        (Float64, Marks::POINT, None),
+        (Float64, Marks::COMMA, None),
+        (Time, Marks::PLAIN, None),
+        (Date, Marks::PLAIN, None),
+        (Timestamp, Marks::PLAIN, None),
+        (TimestampNs, Marks::PLAIN, None),
+        (TimestampTz, Marks::PLAIN, None),
+        (Date, Marks::PLAIN, Some(DayFirst)),
+        (Date, Marks::PLAIN, Some(MonthFirst)),
+        (Timestamp, Marks::PLAIN, Some(DayFirst)),
+        (Timestamp, Marks::PLAIN, Some(MonthFirst)),
+        (TimestampTz, Marks::PLAIN, Some(DayFirst)),
+        (TimestampTz, Marks::PLAIN, Some(MonthFirst)),
+    ]
+};
+
+/// Sets of candidates, a bit for each.
+const PLAIN_DOUBLE: u32 = 1 << 3;
+const POINT: u32 = PLAIN_DOUBLE | 1 << 4 | 1 << 6;
+const COMMA: u32 = 1 << 5 | 1 << 7;
+const DAY_FIRST: u32 = 0b01_01_01 << 13;
+const MONTH_FIRST: u32 = DAY_FIRST << 1;
+/// Pairs of conventions that may read one text as different values.
+const RIVALS: [[u32; 2]; 2] = [[POINT, COMMA], [DAY_FIRST, MONTH_FIRST]];
+
+/// What the user has said of how values are spelt.
+#[derive(Clone, Debug, Default)]
+pub struct Spelling {
+    pub decimal_point: Option<u8>,
+    pub date_order: Option<DateOrder>,
+    pub date_format: Option<Arc<str>>,
+    pub timestamp_format: Option<Arc<str>>,
+    /// Whether `1.234` may well be a thousand and more, as where fields are separated by semicolons.
+    pub doubts_points: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Guess(u32);
+
+/// How a column is read. If there is a `rival`, nothing has yet told which of the two is right.
+#[derive(Clone, Debug)]
+pub struct Choice {
+    pub reading: Reading,
+    pub rival: Option<Reading>,
+}
+
+impl Spelling {
+    fn reading(&self, ty: DataType, marks: Marks, order: Option<DateOrder>, is_inferred: bool) -> Reading {
+        let format = match ty {
+            DataType::Date => self.date_format.clone(),
+            DataType::Timestamp | DataType::TimestampNs | DataType::TimestampTz => self.timestamp_format.clone(),
+            _ => None,
+        };
+        Reading { ty, marks, order, format, is_inferred, has_short_years: self.date_order.is_some() }
+    }
+
+    fn candidate(&self, at: usize) -> Reading {
+        let (ty, marks, order) = CANDIDATES[at].clone();
+        self.reading(ty, marks, order, true)
+    }
+
+    /// The candidates that the user has not ruled out.
+    fn allowed(&self) -> u32 {
+        let points = self.decimal_point.map_or(0, |point| if point == b'.' { COMMA } else { POINT });
+        let orders = self.date_order.map_or(0, |order| if order == DayFirst { MONTH_FIRST } else { DAY_FIRST });
+        !(points | orders)
+    }
+}
+
+impl Guess {
+    /// No value has been seen.
+    pub const OPEN: Self = Self((1 << CANDIDATES.len()) - 1);
+    pub const TEXT: Self = Self(0);
+
+    /// The guess once it has seen one more value.
+    pub fn with(self, text: &[u8], spelling: &Spelling) -> Self {
+        let text = text.trim_ascii();
+        if text.is_empty() {
+            return self;
+        }
+        let candidates = dunnart_kernels::ones((self.0 & spelling.allowed()).into());
+        Self(candidates.filter(|&at| spelling.candidate(at).value(text).is_some()).fold(0, |set, at| set | 1 << at))
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    /// The guess once it has seen `cells`. Only values that the leading readings fail on are looked at singly.
+    pub fn observe(mut self, cells: &Vector, spelling: &Spelling) -> Self {
+        let strings = cells.strings();
+        let mut values = (0..cells.len()).filter(|&row| cells.is_valid(row));
+        while self == Self::OPEN {
+            let Some(row) = values.next() else { return self };
+            self = self.with(strings.get(row), spelling);
+        }
+        let misfit = |at: Option<usize>| Some((at?, spelling.candidate(at?).parse(cells).err()?));
+        while let Some((at, row)) = self.leaders().into_iter().find_map(misfit) {
+            self = Self(self.0 & !(1 << at)).with(strings.get(row), spelling);
+        }
+        self
+    }
+
+    /// The first candidate, and the first of the rival convention.
+    fn leaders(self) -> [Option<usize>; 2] {
+        let first = |set: u32| (set != 0).then(|| set.trailing_zeros() as usize);
+        let rivals =
+            |at: usize| RIVALS.iter().find_map(|pair| Some(pair[1 - pair.iter().position(|set| set >> at & 1 == 1)?]));
+        [first(self.0), first(self.0).and_then(rivals).and_then(|rivals| first(self.0 & rivals))]
+    }
+
+    /// How to read each column of one table, given its guess and any type that was declared for it. A column that could
+    /// follow either of two conventions follows the one that the others are known to.
+    pub fn choose(columns: &[(Self, Option<DataType>)], spelling: &Spelling) -> Vec<Choice> {
+        let proven = columns.iter().fold(0, |proven, (guess, _)| match guess.leaders() {
+            [Some(at), None] => proven | 1 << at,
+            _ => proven,
+        });
+        let mut disproven = 0;
+        for [a, b] in RIVALS {
+            disproven |= if proven & b == 0 && proven & a != 0 { b } else { 0 };
+            disproven |= if proven & a == 0 && proven & b != 0 { a } else { 0 };
+        }
+        let choose = |(guess, declared): &(Self, Option<DataType>)| {
+            let leaders = match if *guess == Self::OPEN { [None; 2] } else { guess.leaders() } {
+                [Some(at), rival @ Some(_)] if disproven >> at & 1 == 1 => [rival, None],
+                [at, Some(rival)] if disproven >> rival & 1 == 1 => [at, None],
+                [Some(at), _] if 1 << at == PLAIN_DOUBLE && !spelling.doubts_points => [Some(at), None],
+                leaders => leaders,
+            };
+            let [reading, rival] = leaders.map(|at| at.map(|at| spelling.candidate(at)));
+            let Some(ty) = declared else {
+                let text = || spelling.reading(DataType::Text, Marks::PLAIN, None, true);
+                return Choice { reading: reading.unwrap_or_else(text), rival };
+            };
+            // The values say only how the declared type is spelt.
+            let of_type = |seen: Option<Reading>| {
+                let marks = seen.as_ref().map_or(Marks::PLAIN, |seen| seen.marks);
+                let marks = if spelling.decimal_point == Some(b',') { Marks::COMMA } else { marks };
+                spelling.reading(ty.clone(), marks, spelling.date_order.or(seen.and_then(|seen| seen.order)), false)
+            };
+            let rival = rival.filter(|_| *ty != DataType::Text).map(|rival| of_type(Some(rival)));
+            Choice { reading: of_type(reading), rival }
+        };
+        columns.iter().map(choose).collect()
+    }
+}

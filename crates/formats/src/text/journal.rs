@@ -1,0 +1,91 @@
+//! What one query learns of a text source while it reads. It outlasts a restart of the query.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::guess::Guess;
+
+/// After so many restarts all of the text is sampled, so that a query does not restart once for each column.
+const MOST_HASTY_RESTARTS: usize = 2;
+const MOST_EXAMPLES: usize = 100;
+
+#[derive(Debug, Default)]
+pub struct Journal(Mutex<Entries>);
+
+#[derive(Debug, Default)]
+struct Entries {
+    guesses: HashMap<Arc<str>, Guess>,
+    wants_all: bool,
+    /// Whether opening the source again would give other types.
+    has_news: bool,
+    restarts: usize,
+    /// By file and first line of the chunk, so that a second scan does not count them again.
+    skipped: HashMap<(usize, u64), usize>,
+    examples: BTreeMap<(usize, u64), SkippedRow>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SkippedRow {
+    pub file: String,
+    pub line: u64,
+    pub reason: String,
+}
+
+impl Journal {
+    /// Whether it is worth running the query again. If so, it is taken to be.
+    pub fn restart(&self) -> bool {
+        let mut entries = self.0.lock();
+        entries.restarts += usize::from(entries.has_news);
+        entries.wants_all |= entries.restarts > MOST_HASTY_RESTARTS;
+        std::mem::take(&mut entries.has_news)
+    }
+
+    /// How many rows have been left out, and the first of them.
+    pub fn skipped(&self) -> (usize, Vec<SkippedRow>) {
+        let entries = self.0.lock();
+        (entries.skipped.values().sum(), entries.examples.values().cloned().collect())
+    }
+
+    /// A new attempt may cut its chunks elsewhere.
+    pub fn forget_skipped(&self) {
+        let mut entries = self.0.lock();
+        (entries.skipped, entries.examples) = Default::default();
+    }
+
+    pub(crate) fn guess(&self, column: &str) -> Guess {
+        self.0.lock().guesses.get(column).copied().unwrap_or(Guess::OPEN)
+    }
+
+    pub(crate) fn learn(&self, column: &Arc<str>, guess: Guess) {
+        let mut entries = self.0.lock();
+        let known = entries.guesses.entry(Arc::clone(column)).or_insert(Guess::OPEN);
+        let is_news = known.and(guess) != *known;
+        *known = known.and(guess);
+        entries.has_news |= is_news;
+    }
+
+    pub(crate) fn wants_all(&self) -> bool {
+        self.0.lock().wants_all
+    }
+
+    /// Asks that the next attempt sample all of the text.
+    pub(crate) fn want_all(&self) {
+        let mut entries = self.0.lock();
+        entries.has_news |= !entries.wants_all;
+        entries.wants_all = true;
+    }
+
+    /// Notes the rows that one chunk leaves out, which ascend.
+    pub(crate) fn skip(&self, file: usize, first_line: u64, rows: impl ExactSizeIterator<Item = SkippedRow>) {
+        let mut entries = self.0.lock();
+        entries.skipped.insert((file, first_line), rows.len());
+        for row in rows.take(MOST_EXAMPLES) {
+            entries.examples.insert((file, row.line), row);
+            if entries.examples.len() > MOST_EXAMPLES {
+                entries.examples.pop_last();
+            }
+        }
+    }
+}

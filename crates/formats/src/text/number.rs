@@ -1,0 +1,92 @@
+//! One number, as people write it.
+
+use std::borrow::Cow;
+
+/// A number without its grouping, and with a point.
+pub struct Number<'a>(Cow<'a, [u8]>);
+
+/// What stands between the digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Marks {
+    pub point: u8,
+    /// Whether thousands may be set off: by the other of point and comma, a space or an apostrophe.
+    pub is_grouped: bool,
+}
+
+impl Marks {
+    pub const PLAIN: Self = Self { point: b'.', is_grouped: false };
+    pub const POINT: Self = Self { point: b'.', is_grouped: true };
+    pub const COMMA: Self = Self { point: b',', is_grouped: true };
+}
+
+fn unsigned(text: &[u8]) -> &[u8] {
+    if let [b'+' | b'-', digits @ ..] = text { digits } else { text }
+}
+
+fn leading_digits(text: &[u8]) -> usize {
+    text.iter().take_while(|byte| byte.is_ascii_digit()).count()
+}
+
+/// Whether digits are a name that would be lost in a number: `007`, or a telephone number such as `+4930123456`.
+pub fn is_identifier(text: &[u8]) -> bool {
+    matches!(unsigned(text), [b'0', b'0'..=b'9', ..]) || text.starts_with(b"+") && leading_digits(&text[1..]) >= 7
+}
+
+impl<'a> Number<'a> {
+    pub fn of(text: &'a [u8], marks: Marks) -> Option<Self> {
+        if marks == Marks::PLAIN {
+            return Some(Self(text.into()));
+        }
+        let other = if marks.point == b'.' { "," } else { "." };
+        let body = unsigned(text);
+        let first = leading_digits(body);
+        let (whole, mut rest) = text.split_at(text.len() - body.len() + first);
+        let mut plain = whole.to_vec();
+        let may_group = marks.is_grouped && (1..=3).contains(&first) && body[0] != b'0';
+        let gaps = [other, "'", "\u{2019}", " ", "\u{a0}", "\u{202f}"].map(str::as_bytes);
+        if let Some(gap) = gaps.into_iter().find(|gap| may_group && rest.starts_with(gap)) {
+            while let Some(group) = rest.strip_prefix(gap) {
+                (leading_digits(group) == 3).then(|| plain.extend_from_slice(&group[..3]))?;
+                rest = &group[3..];
+            }
+        }
+        plain.extend(rest.iter().map(|&byte| if byte == marks.point { b'.' } else { byte }));
+        (!rest.contains(&other.as_bytes()[0])).then(|| Self(plain.into()))
+    }
+
+    pub fn integer(&self) -> Option<i128> {
+        str::from_utf8(&self.0).ok()?.parse().ok()
+    }
+
+    pub fn float(&self) -> Option<f64> {
+        let is_spelt_out = || unsigned(&self.0).first().is_some_and(u8::is_ascii_alphabetic);
+        fast_float2::parse(&self.0).ok().filter(|value: &f64| value.is_finite() || is_spelt_out())
+    }
+
+    /// As [`Self::float`], but not for an integer that would come back with other digits.
+    pub fn unrounded_float(&self) -> Option<f64> {
+        let (value, digits) = (self.float()?, unsigned(&self.0));
+        let is_long_integer = digits.len() > 15 && leading_digits(digits) == digits.len();
+        let is_kept =
+            || [format!("{}", value.abs()), format!("{:.0}", value.abs())].iter().any(|back| back.as_bytes() == digits);
+        (!is_long_integer || is_kept()).then_some(value)
+    }
+
+    /// The number times ten to the `scale`. Halves round away from zero, as in a cast.
+    pub fn scaled(&self, scale: u8) -> Option<i128> {
+        let text = str::from_utf8(unsigned(&self.0)).ok()?;
+        let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+        let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+        let digits = || whole.bytes().chain(fraction.bytes());
+        if digits().next().is_none() || !digits().all(|digit| digit.is_ascii_digit()) {
+            return None;
+        }
+        let kept = whole.len() as i64 + i64::from(exponent.parse::<i16>().ok()?) + i64::from(scale);
+        let Ok(kept) = usize::try_from(kept) else { return Some(0) };
+        let mut digits = digits().chain(std::iter::repeat(b'0')).map(|digit| i128::from(digit - b'0'));
+        let value =
+            digits.by_ref().take(kept).try_fold(0_i128, |value, digit| value.checked_mul(10)?.checked_add(digit))?;
+        let value = value.checked_add((digits.next()? >= 5).into())?;
+        Some(if self.0.starts_with(b"-") { -value } else { value })
+    }
+}

@@ -1,0 +1,146 @@
+//! Files as a request names them: a quoted path, or a call such as `read_csv('a.csv', header = true)`.
+
+use dunnart_expr::Expr;
+use dunnart_vector::{Code, Error, Result, Value};
+use serde::Deserialize;
+use serde_json::Value as Json;
+use sqlparser::ast::{self, FunctionArg, FunctionArgExpr};
+
+use crate::literal;
+use crate::refuse::unsupported;
+
+/// Files that are read as one table.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct FileSource {
+    pub format: FileFormat,
+    /// Files, folders or patterns, as the user wrote them.
+    #[serde(default)]
+    pub paths: Vec<String>,
+    /// In place of paths.
+    pub feed: Option<FeedIds>,
+    /// As the user wrote them. Whoever opens the format checks them. A struct is a list of names and values in pairs.
+    #[serde(default)]
+    pub options: Vec<(String, Json)>,
+    /// The table is not the files' rows, but one row of what is detected in them.
+    #[serde(default)]
+    pub sniffs: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum FileFormat {
+    Parquet,
+    Csv,
+}
+
+/// The host's functions that give the bytes of a stream: for a look at its start, and to read it through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct FeedIds {
+    pub peek: u32,
+    pub read: u32,
+    pub is_repeatable: bool,
+}
+
+impl FileSource {
+    /// What plans call it.
+    pub fn name(&self) -> String {
+        if self.feed.is_some() { "<stream>".into() } else { self.paths.join(", ") }
+    }
+}
+
+/// The files that an item of `FROM` names, if it is a quoted path or a call of a reader.
+pub fn file_source(
+    name: &ast::ObjectName,
+    args: Option<&[FunctionArg]>,
+    params: &[Expr],
+) -> Result<Option<FileSource>> {
+    let [ast::ObjectNamePart::Identifier(ident)] = name.0.as_slice() else { return Ok(None) };
+    let lower = ident.value.to_lowercase();
+    let source =
+        |format, paths, options| FileSource { format, paths, feed: None, options, sniffs: lower == "sniff_csv" };
+    let Some(args) = args else {
+        let is_path = ident.quote_style == Some('\'') && lower.contains(['.', '/', '\\', '*']);
+        let format = format_of(&lower)?.or(is_path.then_some(FileFormat::Parquet));
+        return Ok(format.map(|format| source(format, vec![ident.value.clone()], Vec::new())));
+    };
+    let format = match lower.as_str() {
+        "read_parquet" | "parquet_scan" => FileFormat::Parquet,
+        "read_csv" | "read_csv_auto" | "sniff_csv" => FileFormat::Csv,
+        _ => return Ok(None),
+    };
+    let misuse = || Error::new(Code::InvalidArgument, format!("{lower} takes a path or a list of paths, as constants"));
+    let Some((FunctionArg::Unnamed(FunctionArgExpr::Expr(paths)), options)) = args.split_first() else {
+        return Err(misuse());
+    };
+    let paths = match constant(paths, params).map_err(|_| misuse())? {
+        Json::Array(paths) if !paths.is_empty() => paths,
+        path => vec![path],
+    };
+    let paths = paths.iter().map(|path| path.as_str().map(str::to_owned).ok_or_else(misuse)).collect::<Result<_>>()?;
+    Ok(Some(source(format, paths, options.iter().map(|arg| option(arg, params)).collect::<Result<_>>()?)))
+}
+
+/// By the extension of a path in lower case.
+fn format_of(path: &str) -> Result<Option<FileFormat>> {
+    Ok(match path.trim_end_matches(".gz").trim_end_matches(".zst").rsplit_once('.') {
+        Some((_, "parquet")) => Some(FileFormat::Parquet),
+        Some((_, "csv" | "tsv" | "psv" | "tbl" | "txt")) => Some(FileFormat::Csv),
+        Some((_, kind @ ("json" | "jsonl" | "ndjson" | "arrow"))) => {
+            return Err(unsupported(format!("reading .{kind} files")));
+        }
+        _ => None,
+    })
+}
+
+fn option(arg: &FunctionArg, params: &[Expr]) -> Result<(String, Json)> {
+    use ast::Expr::{BinaryOp, Identifier};
+    let (name, value) = match arg {
+        FunctionArg::Named { name, arg: FunctionArgExpr::Expr(value), .. }
+        | FunctionArg::ExprNamed { name: Identifier(name), arg: FunctionArgExpr::Expr(value), .. } => (name, value),
+        FunctionArg::Unnamed(FunctionArgExpr::Expr(BinaryOp { left, op: ast::BinaryOperator::Eq, right }))
+            if let Identifier(name) = &**left =>
+        {
+            (name, &**right)
+        }
+        _ => return Err(Error::new(Code::InvalidArgument, format!("{arg} is not an option, written as name = value"))),
+    };
+    Ok((name.value.clone(), constant(value, params)?))
+}
+
+/// Files are opened before anything is bound, so only literals and parameters will do.
+pub fn constant(expr: &ast::Expr, params: &[Expr]) -> Result<Json> {
+    let misuse = || Error::new(Code::InvalidArgument, format!("{expr} is not a literal or a parameter"));
+    Ok(match expr {
+        ast::Expr::Array(list) => list.elem.iter().map(|item| constant(item, params)).collect::<Result<_>>()?,
+        ast::Expr::Dictionary(members) => {
+            let pair = |member: &ast::DictionaryField| {
+                Ok(Json::Array(vec![member.key.value.as_str().into(), constant(&member.value, params)?]))
+            };
+            members.iter().map(pair).collect::<Result<_>>()?
+        }
+        ast::Expr::Identifier(word) => word.value.as_str().into(),
+        ast::Expr::UnaryOp { op: ast::UnaryOperator::Minus, expr } => {
+            (-constant(expr, params)?.as_i64().ok_or_else(misuse)?).into()
+        }
+        ast::Expr::Value(literal) => match &literal.value {
+            ast::Value::Boolean(value) => (*value).into(),
+            ast::Value::Number(digits, _) => digits.parse::<i64>().map_err(|_| misuse())?.into(),
+            ast::Value::Placeholder(placeholder) => {
+                literal::parameter(placeholder, params)?.as_literal().and_then(json).ok_or_else(misuse)?
+            }
+            text => text.clone().into_string().ok_or_else(misuse)?.into(),
+        },
+        _ => return Err(misuse()),
+    })
+}
+
+fn json(value: &Value) -> Option<Json> {
+    Some(match value {
+        Value::Bool(value) => (*value).into(),
+        Value::Int(value) => i64::try_from(*value).ok()?.into(),
+        Value::List(values) => values.iter().map(json).collect::<Option<_>>()?,
+        _ => value.as_text()?.into(),
+    })
+}

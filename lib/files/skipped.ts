@@ -1,0 +1,14 @@
+// Bad rows are left out only on request, and never in silence.
+
+export interface SkippedRows {
+  count: number
+  /** The first hundred of each source. */
+  rows: { file: string; line: number; reason: string }[]
+}
+
+export function warnOfSkipped({ count, rows: [first] }: SkippedRows): void {
+  const what = count === 1 ? '1 bad row was' : `${count} bad rows were`
+  process.emitWarning(`${what} left out, starting at ${first?.file}:${first?.line}: ${first?.reason}`, {
+    code: 'DUNNART_SKIPPED_ROWS',
+  })
+}
