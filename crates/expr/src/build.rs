@@ -15,7 +15,8 @@ impl Expr {
 
     /// Resolves a function or an operator by its name and the types of its arguments.
     pub fn call(name: &str, args: Vec<Expr>) -> Result<Expr> {
-        functions::bind(name, args).map(Expr::folded)
+        // As a literal, JSON would pass for plain text.
+        functions::bind(name, args).map(|call| if call.is_json() { call } else { call.folded() })
     }
 
     pub fn compare(comparison: Comparison, left: Expr, right: Expr) -> Result<Expr> {
@@ -122,9 +123,13 @@ impl Expr {
             return Ok(self);
         }
         if !cast::exists(&self.ty, ty) {
+            if or_null {
+                return Ok(Expr::null(ty.clone()));
+            }
             return Err(Error::new(Code::TypeMismatch, format!("cannot cast {} to {ty}", self.ty)));
         }
-        Ok(Expr::new(Kind::Cast { or_null }, vec![self], ty.clone()).folded())
+        let zoned = functions::zoned_cast(&self, ty, or_null);
+        Ok(zoned.unwrap_or_else(|| Expr::new(Kind::Cast { or_null }, vec![self], ty.clone())).folded())
     }
 
     /// A struct of these fields.

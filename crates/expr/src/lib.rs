@@ -19,10 +19,12 @@ mod lists;
 mod merge;
 mod ordering;
 mod program;
+mod reference;
 mod set;
+mod texts;
+mod time;
 mod unit;
 mod window;
-mod zone;
 
 pub use aggregate::{Accumulator, AggregateCall, AggregateFunction, Grouping, OrderKey, is_aggregate};
 pub use clock::Clock;
@@ -32,6 +34,7 @@ pub use functions::quantile::Quantiles;
 pub use functions::{Function, function_names};
 pub use lambda::{BindBody, HigherOrder, Lambda};
 pub use program::{Evaluator, Program};
+pub use reference::{Reference, reference};
 pub use window::{
     Exclude, Frame, FrameBound, FrameUnit, WindowCall, WindowFunction, is_window_function, window_function_names,
 };

@@ -39,11 +39,17 @@ pub(crate) fn member(structs: &Vector, at: usize) -> Vector {
 /// Spans, back to back from zero, for elements that are yet to be made.
 pub(crate) fn spans_for(lengths: impl Iterator<Item = usize>) -> Result<Spans> {
     let lengths: Vec<usize> = lengths.collect();
-    if lengths.iter().copied().fold(0, usize::saturating_add) > MAX_ELEMENTS {
-        let message = format!("the lists of one batch of rows would hold more than {MAX_ELEMENTS} elements");
-        return Err(Error::new(Code::LimitExceeded, message).with_hint("make rows instead of long lists"));
-    }
+    check_elements(lengths.iter().copied().fold(0, usize::saturating_add))?;
     Spans::from_lengths(lengths)
+}
+
+#[inline]
+pub(crate) fn check_elements(count: usize) -> Result<()> {
+    if count <= MAX_ELEMENTS {
+        return Ok(());
+    }
+    let message = format!("the lists of one batch of rows would hold more than {MAX_ELEMENTS} elements");
+    Err(Error::new(Code::LimitExceeded, message).with_hint("make rows instead of long lists"))
 }
 
 /// The elements of some ranges, one range after another.

@@ -2,6 +2,7 @@
 //! thirty days, though the two are stored apart.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use dunnart_vector::calendar::MICROS_PER_DAY;
 use dunnart_vector::{Buffer, Data, DataType, Field, Interval, Ints, Mask, Storage, Strings, Value, Vector, Width};
@@ -67,6 +68,21 @@ impl Keys {
             _ => Form::Values(ordering_keys(values, ty).values().collect()),
         };
         Self { form, validity: values.validity().cloned() }
+    }
+
+    /// The keys, if they are integers and none is null.
+    #[inline]
+    pub fn as_longs(&self) -> Option<&[i64]> {
+        if let (Form::Longs(longs), None) = (&self.form, &self.validity) { Some(longs) } else { None }
+    }
+
+    /// The first of `rows` that equals a row of keys of the same type.
+    #[inline]
+    pub fn find(&self, mut rows: Range<usize>, other: &Keys, other_row: usize) -> Option<usize> {
+        match (self.as_longs(), other.as_longs()) {
+            (Some(longs), Some(others)) => rows.find(|&row| longs[row] == others[other_row]),
+            _ => rows.find(|&row| self.compare(row, other, other_row).is_eq()),
+        }
     }
 
     /// With a row of keys of the same type.

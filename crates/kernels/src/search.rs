@@ -117,6 +117,43 @@ fn first_matches(haystack: &[u8], starts: &[u32], ends: &[u32], needle: &[u8]) -
     matches
 }
 
+/// The places in a haystack where a short needle could start. After one pass to find them, a search of any part of
+/// the haystack costs a few instructions.
+pub struct Occurrences<'a> {
+    haystack: &'a [u8],
+    needle: &'a [u8],
+    candidates: Vec<u64>,
+}
+
+impl<'a> Occurrences<'a> {
+    /// Each candidate is compared in full, so a needle should be no longer.
+    pub const LONGEST: usize = 32;
+
+    /// # Panics
+    /// If the needle is empty.
+    pub fn new(haystack: &'a [u8], needle: &'a [u8]) -> Self {
+        Self { haystack, needle, candidates: candidates(haystack, needle) }
+    }
+
+    /// Where the first occurrence starts that lies wholly within `range`.
+    #[inline(always)]
+    pub fn first_in(&self, range: std::ops::Range<usize>) -> Option<usize> {
+        let (mut from, last) = (range.start, range.end.checked_sub(self.needle.len())?);
+        while from <= last {
+            let window = word_at(&self.candidates, from);
+            from += window.trailing_zeros() as usize;
+            if window != 0 {
+                // A candidate for up to three bytes has had them all compared.
+                if from <= last && (self.needle.len() <= 3 || self.haystack[from..].starts_with(self.needle)) {
+                    return Some(from);
+                }
+                from += 1;
+            }
+        }
+        None
+    }
+}
+
 /// Where `needle` next starts, at `from` or later.
 #[inline]
 fn next_match(haystack: &[u8], candidates: &[u64], from: usize, needle: &[u8]) -> Option<usize> {

@@ -2,6 +2,7 @@
 
 mod panic;
 mod range;
+mod reference;
 mod tpch;
 
 use std::sync::Arc;
@@ -15,9 +16,10 @@ pub(crate) fn call(name: &str, args: Arguments, faults: bool) -> Result<Arc<dyn 
         "range" => Ok(Arc::new(range::Series::new(name, args, range::End::Excluded)?)),
         "generate_series" => Ok(Arc::new(range::Series::new(name, args, range::End::Included)?)),
         "tpch" => tpch::table(args),
+        "functions" => reference::table(args),
         "panic" if faults => Ok(Arc::new(panic::Panicking::default())),
         _ => Err(Error::new(Code::UnknownFunction, format!("there is no table function named {name:?}"))
-            .with_nearest(name, ["range", "generate_series", "tpch", "read_parquet"])),
+            .with_nearest(name, ["range", "generate_series", "functions", "tpch", "read_parquet", "read_csv", "sniff_csv"])),
     }
 }
 

@@ -1,8 +1,11 @@
 //! Casts between types.
 
+mod nested;
 mod number;
+mod rounding;
 mod scalar;
 mod temporal;
+mod to_text;
 
 use dunnart_vector::{Code, Data, DataType, Error, Field, Result, Storage, Vector};
 
@@ -10,14 +13,19 @@ use crate::call::{excerpt, type_bounds};
 use crate::coerce::{decimal_shape, is_timestamp};
 use crate::merge::{spread, valid_rows};
 pub(crate) use number::{divide_rounded, power_of_ten};
+pub(crate) use rounding::{Rounding, SMALL, to_long};
+pub(crate) use temporal::where_some;
+pub(crate) use to_text::{write_decimal, write_float};
 
 fn is_number(ty: &DataType) -> bool {
     ty.is_numeric() || *ty == DataType::Boolean
 }
 
-/// Fields of structs are matched by name.
-fn position(fields: &[Field], name: &str) -> Option<usize> {
-    fields.iter().position(|field| field.name.eq_ignore_ascii_case(name))
+/// Which field of `from` becomes the one at `at` of `to`. They are matched by name, but those of `row(...)` in order.
+fn position(from: &[Field], to: &[Field], at: usize) -> Option<usize> {
+    let named = |wanted: &Field| from.iter().position(|field| field.name.eq_ignore_ascii_case(&wanted.name));
+    let is_row = || from.len() == to.len() && from.iter().zip(1..).all(|(field, nth)| *field.name == format!("v{nth}"));
+    named(&to[at]).or_else(|| (to.iter().all(|field| named(field).is_none()) && is_row()).then_some(at))
 }
 
 /// The pairs of types that a cast of lists, maps or structs converts. `None` for other casts.
@@ -27,8 +35,8 @@ fn inner_casts(from: &DataType, to: &DataType) -> Option<Vec<(DataType, DataType
             Some(vec![(from.element()?, to.element()?)])
         }
         (DataType::Struct(from), DataType::Struct(to)) => {
-            let pair = |field: &Field| Some((from[position(from, &field.name)?].ty.clone(), field.ty.clone()));
-            Some(to.iter().filter_map(pair).collect())
+            let pair = |at: usize| Some((from[position(from, to, at)?].ty.clone(), to[at].ty.clone()));
+            Some((0..to.len()).filter_map(pair).collect())
         }
         _ => None,
     }
@@ -41,7 +49,7 @@ pub(crate) fn exists(from: &DataType, to: &DataType) -> bool {
     }
     match (from, to) {
         (Null, _) | (_, Text) => true,
-        (Text, _) => !matches!(to, Null | List(_) | Struct(_) | Map(..)),
+        (Text, _) => *to != Null,
         (Date, _) if is_timestamp(to) => true,
         _ if is_timestamp(from) => is_timestamp(to) || matches!(to, Date | Time),
         _ => from == to || (is_number(from) && is_number(to)),
@@ -55,8 +63,10 @@ pub(crate) fn can_fail(from: &DataType, to: &DataType) -> bool {
     }
     match (from, to) {
         _ if from == to => false,
+        (Null, _) => false,
+        _ if temporal::is_temporal(from, to) => temporal::can_fail(from, to),
         (Text, _) | (Float64, Float32) => true,
-        (Null, _) | (_, Text | Boolean | Float32 | Float64 | Date | Time) => false,
+        (_, Text | Boolean | Float32 | Float64) => false,
         (Boolean, _) => decimal_shape(to).is_some_and(|(precision, scale)| precision == scale),
         (Float32 | Float64, _) => true,
         _ => !scalar::Scaling::between(from, to)
@@ -74,7 +84,8 @@ pub(crate) fn cast(vector: &Vector, from: &DataType, to: &DataType, or_null: boo
     if *from == DataType::Null || !valid.any() {
         return Ok(Vector::nulls(to, vector.len()));
     }
-    if matches!(to.storage(), Storage::List | Storage::Struct) {
+    let is_nested = matches!(to.storage(), Storage::List | Storage::Struct);
+    if is_nested && *from != DataType::Text {
         // Leaves behind whatever lies under a null row or between the lists.
         let converted = cast_members(&Vector::concat(&[&vector.filter(&valid)])?, from, to, or_null)?;
         return Ok(if vector.validity().is_some() {
@@ -83,7 +94,10 @@ pub(crate) fn cast(vector: &Vector, from: &DataType, to: &DataType, or_null: boo
             converted
         });
     }
-    let converted = scalar::convert(&vector.clone().without_validity(), from, to)?;
+    let converted = match is_nested {
+        true => nested::parse(&vector.strings(), &valid, to, or_null)?,
+        false => scalar::convert(&vector.clone().without_validity(), from, to)?,
+    };
     let failure = converted.validity().filter(|_| !or_null).and_then(|converts| valid.and_not(converts).ones().next());
     let Some(row) = failure else { return Ok(converted.and_valid(vector.validity().cloned())) };
     let value = excerpt(&vector.value(row), from);
@@ -100,11 +114,11 @@ fn cast_members(vector: &Vector, from: &DataType, to: &DataType, or_null: bool) 
             Ok(Vector::list(spans.clone(), cast(elements, &from, &to, or_null)?))
         }
         (Data::Struct(members), DataType::Struct(from), DataType::Struct(to), _) => {
-            let member = |field: &Field| match position(from, &field.name) {
+            let member = |(nth, field): (usize, &Field)| match position(from, to, nth) {
                 Some(at) => cast(&members[at], &from[at].ty, &field.ty, or_null),
                 None => Ok(Vector::nulls(&field.ty, vector.len())),
             };
-            Ok(Vector::structure(to.iter().map(member).collect::<Result<_>>()?, vector.len()))
+            Ok(Vector::structure(to.iter().enumerate().map(member).collect::<Result<_>>()?, vector.len()))
         }
         _ => Err(Error::internal(format!("there is no cast from {from} to {to}"))),
     }

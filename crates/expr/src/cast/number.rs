@@ -7,8 +7,7 @@ pub(crate) fn power_of_ten(exponent: impl Into<u32>) -> i128 {
 /// Halves go away from zero. The divisor is positive.
 #[inline]
 pub(crate) fn divide_rounded(value: i128, divisor: i128) -> i128 {
-    let remainder = (value % divisor).abs();
-    value / divisor + if remainder >= divisor - remainder { value.signum() } else { 0 }
+    super::Rounding::Nearest.divide(value, divisor)
 }
 
 pub(super) fn parse_boolean(text: &str) -> Option<bool> {
@@ -28,6 +27,23 @@ fn without_separators(text: &str) -> Option<String> {
 
 pub(super) fn parse_float<F: std::str::FromStr>(text: &str) -> Option<F> {
     text.parse().ok().or_else(|| without_separators(text)?.parse().ok())
+}
+
+/// As [`parse_scaled`], but only for the usual form: a sign, at most 18 digits in all, and no places to round off.
+#[inline]
+pub(super) fn parse_plain(text: &[u8], scale: u8) -> Option<i64> {
+    let unsigned = text.strip_prefix(b"-").unwrap_or(text);
+    let (mut value, mut point) = (0_i64, None);
+    for (at, &byte) in unsigned.iter().enumerate() {
+        match byte.wrapping_sub(b'0') {
+            digit @ ..=9 => value = value.wrapping_mul(10).wrapping_add(digit.into()),
+            _ if byte == b'.' && at > 0 && point.is_none() => point = Some(at),
+            _ => return None,
+        }
+    }
+    let missing = usize::from(scale).checked_sub(point.map_or(0, |at| unsigned.len() - at - 1))?;
+    let value = (!unsigned.is_empty() && unsigned.len() + missing <= 18).then(|| value * 10_i64.pow(missing as u32))?;
+    Some(if unsigned.len() < text.len() { -value } else { value })
 }
 
 pub(super) fn parse_integer(text: &str) -> Option<i128> {

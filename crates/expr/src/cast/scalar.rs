@@ -1,19 +1,22 @@
 //! Conversions of whole vectors to scalar types. A value that does not convert becomes null.
 
-use std::io::Write;
-
 use dunnart_kernels as kernels;
-use dunnart_vector::{Bounds, DataType, Ints, Mask, Result, Storage, Strings, StringsBuilder, Value, Vector, Width};
+use dunnart_vector::{Bounds, DataType, Ints, Mask, Result, Storage, Strings, Value, Vector, Width};
 
-use super::number::{divide_rounded, parse_boolean, parse_float, parse_integer, parse_scaled, power_of_ten};
-use super::temporal::{NANOS_PER_DAY, NANOS_PER_MICRO, parse_interval, parse_moment, parse_time};
+use super::number::{
+    divide_rounded, parse_boolean, parse_float, parse_integer, parse_plain, parse_scaled, power_of_ten,
+};
+use super::temporal;
+use super::to_text::to_text;
+use super::{Rounding, SMALL, to_long};
 use crate::call::type_bounds;
 use crate::compare::{in_range, keys};
 use crate::functions::scaled;
 
 pub(super) fn convert(vector: &Vector, from: &DataType, to: &DataType) -> Result<Vector> {
     Ok(match (from.storage(), to.storage()) {
-        _ if *to == DataType::Text => format(vector, from)?.into(),
+        _ if temporal::is_temporal(from, to) => temporal::convert(vector, from, to)?,
+        _ if *to == DataType::Text => to_text(vector, from)?,
         (Storage::Bytes, _) => parse(&vector.strings(), to)?,
         (Storage::Float, Storage::Bool) => Mask::test(&vector.floats(), |value| value != 0.0).into(),
         (Storage::Float, Storage::Float) if *to == DataType::Float64 => vector.clone(),
@@ -38,27 +41,13 @@ fn scale(ty: &DataType) -> u8 {
 pub(super) enum Scaling {
     Times(i128),
     Rounded(i128),
-    /// The day of a timestamp, given its ticks per day.
-    Day(i128),
-    /// The time of day of a timestamp, given its nanoseconds per tick.
-    TimeOfDay(i128),
 }
 
 impl Scaling {
     pub fn between(from: &DataType, to: &DataType) -> Self {
         // The size of one step, in a unit that all comparable types share.
-        let step = |ty: &DataType| match ty {
-            DataType::Date => NANOS_PER_DAY,
-            DataType::Timestamp | DataType::TimestampTz => NANOS_PER_MICRO,
-            DataType::TimestampNs => 1,
-            _ => power_of_ten(DataType::MAX_PRECISION - scale(ty)),
-        };
-        match to {
-            DataType::Time => Self::TimeOfDay(step(from)),
-            DataType::Date => Self::Day(NANOS_PER_DAY / step(from)),
-            _ if step(from) >= step(to) => Self::Times(step(from) / step(to)),
-            _ => Self::Rounded(step(to) / step(from)),
-        }
+        let step = |ty: &DataType| power_of_ten(DataType::MAX_PRECISION - scale(ty));
+        if step(from) >= step(to) { Self::Times(step(from) / step(to)) } else { Self::Rounded(step(to) / step(from)) }
     }
 
     #[inline]
@@ -66,8 +55,6 @@ impl Scaling {
         match self {
             Self::Times(factor) => value.checked_mul(factor),
             Self::Rounded(divisor) => Some(divide_rounded(value, divisor)),
-            Self::Day(ticks) => Some(value.div_euclid(ticks)),
-            Self::TimeOfDay(nanos) => Some(value.checked_mul(nanos)?.rem_euclid(NANOS_PER_DAY) / NANOS_PER_MICRO),
         }
     }
 
@@ -80,8 +67,19 @@ impl Scaling {
         match (self, self.bounds(values.bounds()).filter(|bounds| type_bounds(to).contains(*bounds))) {
             (Self::Times(1), Some(_)) => values.clone().into(),
             (Self::Times(factor), Some(bounds)) => scaled(values, factor, bounds).into(),
+            (Self::Rounded(divisor), Some(_)) => Rounding::Nearest.quotients(values, divisor).into(),
+            (Self::Times(1), None) => within(values, to),
             _ => exact(values.to::<i128>().iter().map(|&value| self.apply(value)), to),
         }
+    }
+}
+
+/// As [`exact`], for values that all exist.
+fn within(values: &Ints, ty: &DataType) -> Vector {
+    let values = values.tightened();
+    match type_bounds(ty).contains(values.bounds()) {
+        true => values.into(),
+        false => exact(values.to::<i128>().iter().copied().map(Some), ty),
     }
 }
 
@@ -101,8 +99,14 @@ fn unzip_options<T: Default>(values: impl Iterator<Item = Option<T>>) -> (Vec<T>
 /// As in DuckDB, halves go to the even integer, but away from zero in a decimal.
 fn float_to_exact(values: &[f64], to: &DataType) -> Vector {
     let (unit, is_integer) = (power_of_ten(scale(to)) as f64, to.is_integer());
-    let rounded = values.iter().map(|value| if is_integer { value.round_ties_even() } else { (value * unit).round() });
-    exact(rounded.map(|value| (value.abs() < i128::MAX as f64).then_some(value as i128)), to)
+    let rounded = match is_integer {
+        true => Rounding::Even.floats(values),
+        false => Rounding::Nearest.floats(&kernels::map(values, move |value| value * unit)),
+    };
+    if Mask::test(&rounded, |value| value.abs() < SMALL as f64).all() {
+        return within(&Ints::narrow(kernels::map(&rounded, to_long)), to);
+    }
+    exact(rounded.iter().map(|&value| (value.abs() < i128::MAX as f64).then_some(value as i128)), to)
 }
 
 fn exact_to_float(values: &Ints, scale: u8, to: &DataType) -> Vec<f64> {
@@ -125,16 +129,8 @@ fn exact_to_float(values: &Ints, scale: u8, to: &DataType) -> Vec<f64> {
     if *to == DataType::Float32 { kernels::map(&floats, |value| f64::from(value as f32)) } else { floats }
 }
 
-fn format(vector: &Vector, ty: &DataType) -> Result<Strings> {
-    let mut builder = StringsBuilder::default();
-    for value in vector.values() {
-        builder.push_with(|bytes| write!(bytes, "{}", value.display(ty))).expect("writing to memory cannot fail");
-    }
-    builder.finish()
-}
-
 fn parse(strings: &Strings, to: &DataType) -> Result<Vector> {
-    let texts = strings.iter().map(|bytes| str::from_utf8(bytes.trim_ascii()).unwrap_or_default());
+    let texts = strings.iter().map(trimmed);
     let floats = |(values, validity): (Vec<f64>, Mask)| Vector::from(values).and_valid(Some(validity));
     Ok(match to {
         DataType::Binary => {
@@ -146,24 +142,37 @@ fn parse(strings: &Strings, to: &DataType) -> Result<Vector> {
             Vector::from(Mask::test(&values, |value| value)).and_valid(Some(validity))
         }
         DataType::Float32 => floats(unzip_options(texts.map(|text| parse_float::<f32>(text).map(f64::from)))),
-        DataType::Float64 => floats(unzip_options(texts.map(parse_float))),
+        DataType::Float64 => {
+            let float = |bytes: &[u8]| fast_float2::parse(bytes).ok().or_else(|| parse_float(trimmed(bytes)));
+            floats(unzip_options(strings.iter().map(float)))
+        }
+        _ if to.is_numeric() => parse_exact(strings, to),
         _ => exact(texts.map(|text| parse_stored(text, to)), to),
     })
 }
 
-fn parse_stored(text: &str, ty: &DataType) -> Option<i128> {
-    let nanos = |is_instant: bool| {
-        let moment = parse_moment(text)?;
-        Some(i128::from(moment.days) * NANOS_PER_DAY + moment.nanos - if is_instant { moment.offset } else { 0 })
+fn trimmed(bytes: &[u8]) -> &str {
+    crate::texts::text(bytes.trim_ascii())
+}
+
+fn parse_exact(strings: &Strings, to: &DataType) -> Vector {
+    /// No plain number has this many digits.
+    const UNUSUAL: i64 = i64::MIN;
+    let scale = scale(to);
+    let plain: Vec<i64> = strings.iter().map(|bytes| parse_plain(bytes, scale).unwrap_or(UNUSUAL)).collect();
+    if !plain.contains(&UNUSUAL) {
+        return within(&Ints::narrow(plain), to);
+    }
+    let value = |(bytes, plain): (&[u8], i64)| match plain {
+        UNUSUAL => parse_stored(trimmed(bytes), to),
+        _ => Some(plain.into()),
     };
+    exact(strings.iter().zip(plain).map(value), to)
+}
+
+fn parse_stored(text: &str, ty: &DataType) -> Option<i128> {
     match ty {
         DataType::Decimal { scale, .. } => parse_scaled(text, *scale),
-        DataType::Date => Some(parse_moment(text)?.days.into()),
-        DataType::Time => parse_time(text),
-        DataType::Timestamp => Some(nanos(false)?.div_euclid(NANOS_PER_MICRO)),
-        DataType::TimestampTz => Some(nanos(true)?.div_euclid(NANOS_PER_MICRO)),
-        DataType::TimestampNs => nanos(false),
-        DataType::Interval => Some(parse_interval(text)?.pack()),
         _ => parse_integer(text),
     }
 }

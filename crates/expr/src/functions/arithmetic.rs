@@ -9,6 +9,7 @@ use dunnart_vector::{Bounds, Code, Data, DataType, Error, Int, Ints, Lane, Resul
 use super::signature::{Resolution, Signature::Computed, unchanged};
 use super::{Function, Shorthand};
 use crate::call::{Call, constant, type_bounds};
+use crate::cast::{SMALL, to_long};
 use crate::coerce::{decimal, decimal_shape};
 use crate::compare::{in_range, keys};
 use crate::{Expr, common_type};
@@ -31,11 +32,21 @@ pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("//", Computed(whole_division), divide_whole).aliases(&["divide"]).fails_if(division_can_fail),
     Function::new("%", Computed(|args| all(args, numbers(args)?)), remainder)
         .aliases(&["mod"])
-        .fails_if(|expr| !expr.ty.is_float() && division_can_fail(expr)),
+        .fails_if(remainder_can_fail),
+    Function::new("pmod", Computed(|args| all(args, numbers(args)?)), positive_remainder).fails_if(remainder_can_fail),
 ];
 
-pub(super) static SHORTHANDS: &[Shorthand] =
-    &[Shorthand { names: &["+"], expand: |args| same_number(args).map(|_| Ok(args[0].clone())) }];
+pub(super) static SHORTHANDS: &[Shorthand] = &[
+    Shorthand { names: &["+"], expand: |args| same_number(args).map(|_| Ok(args[0].clone())) },
+    Shorthand {
+        names: &["try_divide"],
+        expand: |args| {
+            numbers(args)?;
+            let divisor = Expr::call("nullif", vec![args[1].clone(), super::integer(0)]);
+            Some(divisor.and_then(|divisor| Expr::call("/", vec![args[0].clone(), divisor])))
+        },
+    },
+];
 
 /// The common type of two numbers.
 fn numbers(args: &[Expr]) -> Option<DataType> {
@@ -108,6 +119,10 @@ pub(super) fn negation_can_fail(expr: &Expr) -> bool {
 /// By zero, or of the least integer by minus one.
 fn division_can_fail(expr: &Expr) -> bool {
     expr.ty.is_float() || possible_bounds(&expr.args[1]).overlaps(Bounds::new(-1, 0))
+}
+
+fn remainder_can_fail(expr: &Expr) -> bool {
+    !expr.ty.is_float() && division_can_fail(expr)
 }
 
 enum Operand {
@@ -256,7 +271,7 @@ pub(super) fn check_divisor(call: &Call) -> Result<()> {
 
 fn divide_whole(call: &Call) -> Result<Vector> {
     check_divisor(call)?;
-    if call.ty.is_float() { divide(call) } else { exact_division(call, |a, b| a / b, i128::checked_div) }
+    if call.ty.is_float() { divide(call) } else { exact_division(call, |_, _, quotient| quotient, i128::checked_div) }
 }
 
 fn remainder(call: &Call) -> Result<Vector> {
@@ -264,12 +279,23 @@ fn remainder(call: &Call) -> Result<Vector> {
         return Ok(floats(call, |a, b| a % b));
     }
     check_divisor(call)?;
-    exact_division(call, |a, b| a % b, i128::checked_rem)
+    exact_division(call, |a, b, quotient| a - quotient * b, i128::checked_rem)
 }
 
+/// As in Spark, a negative remainder is taken again after the divisor is added to it.
+fn positive_remainder(call: &Call) -> Result<Vector> {
+    if call.ty.is_float() {
+        return Ok(floats(call, |a, b| if a % b < 0.0 { (a % b + b) % b } else { a % b }));
+    }
+    check_divisor(call)?;
+    let narrow = |a: i64, b: i64, quotient: i64| a - quotient * b + if a < quotient * b { b.max(0) } else { 0 };
+    exact_division(call, narrow, |a, b| a.checked_rem(b).map(|rest| rest + if rest < 0 { b.max(0) } else { 0 }))
+}
+
+/// `narrow` is given the two sides and their quotient, cut toward zero.
 fn exact_division(
     call: &Call,
-    narrow: impl Fn(i64, i64) -> i64,
+    narrow: impl Fn(i64, i64, i64) -> i64,
     wide: fn(i128, i128) -> Option<i128>,
 ) -> Result<Vector> {
     let (left, right) = (call.args[0].ints(), call.args[1].ints());
@@ -278,5 +304,11 @@ fn exact_division(
     if left.bounds().magnitude() > largest as u128 || right.bounds().width() == Width::I128 {
         return call.checked(|[left, right]| wide(left, right));
     }
-    Ok(Ints::narrow(kernels::zip(&left.to(), &right.to(), narrow)).into())
+    let is_small = left.bounds().magnitude().max(right.bounds().magnitude()) < SMALL;
+    let (left, right) = (left.to::<i64>(), right.to::<i64>());
+    let results = match is_small {
+        true => kernels::zip(&left, &right, |a, b| narrow(a, b, to_long((a as f64 / b as f64).trunc()))),
+        false => kernels::zip(&left, &right, |a, b| narrow(a, b, a / b)),
+    };
+    Ok(Ints::narrow(results).into())
 }

@@ -1,9 +1,9 @@
 //! Functions that take values of any type.
 
-use dunnart_vector::{DataType, Mask, Result, Value, Vector};
+use dunnart_vector::{Code, DataType, Error, Mask, Result, Value, Vector};
 
-use super::signature::{Resolution, Signature::Computed};
-use super::{Function, Shorthand};
+use super::signature::{Resolution, Signature::*};
+use super::{Function, Shorthand, integer};
 use crate::call::Call;
 use crate::cast::cast;
 use crate::compare::compare;
@@ -15,6 +15,13 @@ pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("greatest", Computed(alike), |call| extreme(call, Comparison::Gt)).sees_nulls(),
     Function::new("least", Computed(alike), |call| extreme(call, Comparison::Lt)).sees_nulls(),
     Function::new("nullif", Computed(as_first), null_if).sees_nulls().cheap(),
+    // Volatile, so that it is never raised early, nor for a row that does not reach it.
+    Function::new("error", Overloads(&[(&[DataType::Text], DataType::Null)]), |call| {
+        Err(Error::new(Code::InvalidArgument, call.args[0].value(0).as_text().unwrap_or_default()))
+    })
+    .aliases(&["raise_error"])
+    .fallible()
+    .volatile(),
 ];
 
 /// Only [`Expr::ordering_key`] binds it.
@@ -23,9 +30,23 @@ pub(crate) static ORDERING_KEY: Function =
 
 pub(super) static SHORTHANDS: &[Shorthand] = &[
     Shorthand { names: &["coalesce"], expand: |args| Some(Expr::coalesce(args.to_vec())) },
-    Shorthand { names: &["ifnull"], expand: |args| (args.len() == 2).then(|| Expr::coalesce(args.to_vec())) },
+    Shorthand { names: &["ifnull", "nvl"], expand: |args| (args.len() == 2).then(|| Expr::coalesce(args.to_vec())) },
     Shorthand {
-        names: &["if"],
+        names: &["nvl2"],
+        expand: |args| {
+            let [value, present, absent] = <[Expr; 3]>::try_from(args.to_vec()).ok()?;
+            Some(Expr::case(vec![(value.is_null(), absent)], Some(present)))
+        },
+    },
+    Shorthand { names: &["isnull"], expand: |args| (args.len() == 1).then(|| Ok(args[0].clone().is_null())) },
+    Shorthand {
+        names: &["isnotnull"],
+        expand: |args| (args.len() == 1).then(|| Ok(args[0].clone().is_null().negate())),
+    },
+    Shorthand { names: &["nullifzero"], expand: |args| with_zero("nullif", args) },
+    Shorthand { names: &["zeroifnull"], expand: |args| with_zero("coalesce", args) },
+    Shorthand {
+        names: &["if", "iff"],
         expand: |args| {
             let [condition, then, otherwise] = <[Expr; 3]>::try_from(args.to_vec()).ok()?;
             Some(Expr::case(vec![(condition, then)], Some(otherwise)))
@@ -40,6 +61,10 @@ pub(super) static SHORTHANDS: &[Shorthand] = &[
         },
     },
 ];
+
+fn with_zero(name: &str, args: &[Expr]) -> Option<Result<Expr>> {
+    super::arithmetic::same_number(args).map(|_| Expr::call(name, vec![args[0].clone(), integer(0)]))
+}
 
 /// One or more values, and a result, of their common type.
 pub(super) fn alike(args: &[Expr]) -> Resolution {

@@ -2,15 +2,17 @@
 
 use dunnart_kernels as kernels;
 use dunnart_vector::DataType::{Boolean, Text};
-use dunnart_vector::{Mask, Result, Strings, Value, Vector};
+use dunnart_vector::{Mask, Result, Strings, Vector};
 use memchr::memmem::Finder;
 
 use super::Function;
+use super::search::Search;
 use super::signature::{Signature, Signature::Overloads};
-use super::text::{character_length, lowercase, starts_character};
+use super::text::lowercase;
 use crate::Expr;
 use crate::call::{Call, constant};
 use crate::set::leading_word;
+use crate::texts::{character_length, starts_character};
 
 const PATTERN: Signature = Overloads(&[(&[Text, Text], Boolean), (&[Text, Text, Text], Boolean)]);
 const TWO_TEXTS: Signature = Overloads(&[(&[Text, Text], Boolean)]);
@@ -19,9 +21,13 @@ pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("like", PATTERN, |call| like(call, call.args)).aliases(&["like_escape", "~~"]).fails_if(has_escape),
     Function::new("ilike", PATTERN, ilike).aliases(&["ilike_escape", "~~*"]).fails_if(has_escape),
     Function::new("contains", TWO_TEXTS, contains),
-    Function::new("starts_with", TWO_TEXTS, |call| Ok(test_pairs(call, <[u8]>::starts_with)))
-        .aliases(&["prefix", "^@"]),
-    Function::new("ends_with", TWO_TEXTS, |call| Ok(test_pairs(call, <[u8]>::ends_with))).aliases(&["suffix"]),
+    Function::new("starts_with", TWO_TEXTS, |call| Ok(test_pairs(call, <[u8]>::starts_with))).aliases(&[
+        "prefix",
+        "^@",
+        "startswith",
+    ]),
+    Function::new("ends_with", TWO_TEXTS, |call| Ok(test_pairs(call, <[u8]>::ends_with)))
+        .aliases(&["suffix", "endswith"]),
 ];
 
 fn has_escape(expr: &Expr) -> bool {
@@ -34,27 +40,25 @@ fn test_pairs(call: &Call, holds: impl Fn(&[u8], &[u8]) -> bool) -> Vector {
 }
 
 fn contains(call: &Call) -> Result<Vector> {
-    let Some(Value::Bytes(needle)) = constant(&call.args[1]) else {
-        return Ok(test_pairs(call, |text, needle| memchr::memmem::find(text, needle).is_some()));
-    };
-    let needle = Segment { tokens: needle.iter().copied().map(Some).collect() };
-    Ok(Pattern::new(vec![Segment::default(), needle, Segment::default()]).test(&call.strings(0)).into())
+    let (texts, needles) = (call.strings(0), call.strings(1));
+    let search = Search::new(call, &texts, &needles);
+    Ok(Mask::from_fn(call.rows, |row| search.find(row, texts.spans.get(row)).is_some()).into())
 }
 
 fn ilike(call: &Call) -> Result<Vector> {
     let lower = |arg: &Vector| match constant(arg) {
-        Some(_) => Ok(Vector::from(lowercase(&arg.entries().strings())?).repeat(0, call.rows)),
-        None => lowercase(&arg.strings()).map(Vector::from),
+        Some(_) => Ok(lowercase(&arg.entries().strings())?.repeat(0, call.rows)),
+        None => lowercase(&arg.strings()),
     };
     like(call, &call.args.iter().map(lower).collect::<Result<Vec<_>>>()?)
 }
 
 fn like(call: &Call, args: &[Vector]) -> Result<Vector> {
     let texts = args[0].strings();
+    let (patterns, escapes) = (args[1].strings(), args.get(2).map(Vector::strings));
     let parse = |row: usize| {
-        let bytes = |at: usize| args.get(at).map(|arg| arg.slice(row..row + 1).strings().get(0).to_vec());
-        let (pattern, escape) = (bytes(1).unwrap_or_default(), bytes(2).unwrap_or_default());
-        Pattern::parse(&pattern, &escape).map_err(|problem| call.invalid(row, problem))
+        let escape = escapes.as_ref().map_or(&[][..], |escapes| escapes.get(row));
+        Pattern::parse(patterns.get(row), escape).map_err(|problem| call.invalid(row, problem))
     };
     if args[1..].iter().all(|arg| constant(arg).is_some()) {
         return Ok(parse(0)?.test(&texts).into());

@@ -1,26 +1,32 @@
-//! Functions that make, search and rearrange lists.
+//! Functions that make, index, search and join lists.
 
-use std::cmp::Ordering;
 use std::iter::{once, repeat, repeat_n};
 use std::ops::Range;
 
-use dunnart_vector::DataType::{self, Boolean, Int32, Int64, List, Text, UInt64};
-use dunnart_vector::{Code, Error, Field, Ints, Mask, Result, Spans, Strings, StringsBuilder, Value, Vector};
+use dunnart_vector::DataType::{self, Boolean, Int32, Int64, List, Text};
+use dunnart_vector::{Field, Ints, Mask, Result, Spans, Value, Vector};
 
 use super::signature::{Resolution, Signature::Computed, unchanged};
-use super::text::{cut, lengths, split, text};
-use super::{Function, Shorthand};
+use super::substring::cut;
+use super::text::lengths;
+use super::{Function, Shorthand, integer};
 use crate::call::Call;
 use crate::lists::{DenseLists, compact_parts, parts, spans_for, take_ranges};
 use crate::ordering::Keys;
 use crate::{Expr, common_type};
 
 pub(super) static FUNCTIONS: &[Function] = &[
-    Function::new("list_value", Computed(of_items), list_value).aliases(&["list_pack"]).sees_nulls(),
-    Function::new("list_extract", Computed(with_index), list_extract).aliases(&["list_element", "array_extract"]),
+    Function::new("list_value", Computed(of_items), list_value)
+        .aliases(&["list_pack", "array_value", "array"])
+        .sees_nulls(),
+    Function::new("list_extract", Computed(with_index), list_extract).aliases(&[
+        "list_element",
+        "array_extract",
+        "element_at",
+    ]),
     Function::new("list_slice", Computed(with_bounds), slice).aliases(&["array_slice"]),
     Function::new("len", Computed(|args| of_one_list(args, |_| Int64)), |call| Ok(lengths(&parts(&call.args[0]).0)))
-        .aliases(&["length", "array_length", "cardinality", "size"])
+        .aliases(&["length", "array_length", "cardinality", "size", "array_size"])
         .cheap(),
     Function::new("list_contains", Computed(|args| with_item(args, Boolean)), list_contains).aliases(&[
         "contains",
@@ -37,17 +43,6 @@ pub(super) static FUNCTIONS: &[Function] = &[
         .sees_nulls(),
     Function::new("list_zip", Computed(side_by_side), zip).aliases(&["array_zip"]).sees_nulls(),
     Function::new("flatten", Computed(of_nested_list), flatten),
-    Function::new("list_reverse", Computed(|args| of_one_list(args, Clone::clone)), reverse)
-        .aliases(&["array_reverse"]),
-    Function::new("list_sort", Computed(with_order), sort).aliases(&["array_sort"]),
-    Function::new("list_distinct", Computed(|args| of_one_list(args, Clone::clone)), distinct)
-        .aliases(&["array_distinct"]),
-    Function::new("string_split", Computed(of_two_texts), string_split).aliases(&[
-        "str_split",
-        "split",
-        "string_to_array",
-    ]),
-    Function::new("array_to_string", Computed(with_separator), join),
     Function::new("range", Computed(of_steps), |call| series(call, 0)).fallible(),
     Function::new("generate_series", Computed(of_steps), |call| series(call, 1)).fallible(),
 ];
@@ -63,22 +58,14 @@ pub(super) static SHORTHANDS: &[Shorthand] = &[
             _ => None,
         },
     },
-    Shorthand { names: &["list_append", "array_append"], expand: |args| extended(args, 1) },
+    Shorthand { names: &["list_append", "array_append", "array_push_back"], expand: |args| extended(args, 1) },
     Shorthand { names: &["list_prepend", "array_prepend"], expand: |args| extended(args, 0) },
     Shorthand {
-        names: &["list_reverse_sort", "array_reverse_sort"],
-        expand: |args| {
-            let (list, nulls) = args.split_first()?;
-            Some(Expr::call("list_sort", [&[list.clone(), Expr::literal(Value::text("DESC"), Text)], nulls].concat()))
-        },
+        names: &["array_push_front"],
+        expand: |args| extended(&args.iter().rev().cloned().collect::<Vec<_>>(), 0),
     },
-    Shorthand {
-        names: &["list_unique", "array_unique"],
-        expand: |args| {
-            let distinct = Expr::call("list_distinct", args.to_vec()).ok()?;
-            Some(Expr::call("len", vec![distinct]).and_then(|count| count.cast(&UInt64)))
-        },
-    },
+    Shorthand { names: &["array_pop_back"], expand: |args| sliced(args, 1, -2) },
+    Shorthand { names: &["array_pop_front"], expand: |args| sliced(args, 2, -1) },
 ];
 
 /// Concatenates two arguments, of which the one at `item` is an element.
@@ -87,6 +74,11 @@ fn extended(args: &[Expr], item: usize) -> Option<Result<Expr>> {
     element_type(&args[1 - item])?;
     args[item] = Expr::call("list_value", vec![args[item].clone()]).ok()?;
     Some(Expr::call("list_concat", args.into()))
+}
+
+fn sliced(args: &[Expr], first: i32, last: i32) -> Option<Result<Expr>> {
+    let [list] = args else { return None };
+    element_type(list).map(|_| Expr::call("list_slice", vec![list.clone(), integer(first), integer(last)]))
 }
 
 pub(super) fn list_of(element: DataType) -> DataType {
@@ -106,7 +98,7 @@ fn of_items(args: &[Expr]) -> Resolution {
     Some(common_type(&args.iter().collect::<Vec<_>>()).map(|ty| (vec![ty.clone(); args.len()], list_of(ty))))
 }
 
-fn of_one_list(args: &[Expr], result: fn(&DataType) -> DataType) -> Resolution {
+pub(super) fn of_one_list(args: &[Expr], result: fn(&DataType) -> DataType) -> Resolution {
     let [list] = args else { return None };
     element_type(list).and_then(|_| unchanged(args, result(&list.ty)))
 }
@@ -117,7 +109,7 @@ fn of_nested_list(args: &[Expr]) -> Resolution {
     Some(Ok((vec![list_of(inner.clone())], inner)))
 }
 
-fn of_lists(args: &[Expr]) -> Resolution {
+pub(super) fn of_lists(args: &[Expr]) -> Resolution {
     let are_lists =
         args.iter().all(|arg| element_type(arg).is_some()) && args.iter().any(|arg| arg.ty != DataType::Null);
     are_lists.then(|| super::generic::alike(args))?
@@ -132,10 +124,6 @@ fn side_by_side(args: &[Expr]) -> Resolution {
 
 fn all_convert(args: &[Expr], ty: &DataType) -> bool {
     args.iter().all(|arg| arg.converts_to(ty))
-}
-
-fn of_two_texts(args: &[Expr]) -> Resolution {
-    (args.len() == 2 && all_convert(args, &Text)).then(|| Ok((vec![Text, Text], list_of(Text))))
 }
 
 fn of_steps(args: &[Expr]) -> Resolution {
@@ -160,29 +148,6 @@ fn with_item(args: &[Expr], result: DataType) -> Resolution {
     Some(ty.map(|ty| (vec![list_of(ty.clone()), ty], result)))
 }
 
-fn with_separator(args: &[Expr]) -> Resolution {
-    let [list, separator] = args else { return None };
-    element_type(list).filter(|_| separator.converts_to(&Text)).map(|_| Ok((vec![list_of(Text), Text], Text)))
-}
-
-fn with_order(args: &[Expr]) -> Resolution {
-    let (list, settings) = args.split_first().filter(|(_, settings)| settings.len() <= 2)?;
-    element_type(list)?;
-    let settings: Vec<_> =
-        settings.iter().map(|setting| setting.as_literal().cloned().unwrap_or(Value::Null)).collect();
-    unchanged(args, list.ty.clone()).map(|resolved| sort_order(&settings).and(resolved))
-}
-
-/// Whether it descends, and whether nulls come first.
-fn sort_order(settings: &[Value]) -> Result<(bool, bool)> {
-    let choice = |at: usize, [usual, other]: [&str; 2]| match settings.get(at).map_or(Some(usual), Value::as_text) {
-        Some(word) if word.eq_ignore_ascii_case(usual) => Ok(false),
-        Some(word) if word.eq_ignore_ascii_case(other) => Ok(true),
-        _ => Err(Error::new(Code::InvalidArgument, format!("list_sort expects the constant '{usual}' or '{other}'"))),
-    };
-    Ok((choice(0, ["ASC", "DESC"])?, choice(1, ["NULLS LAST", "NULLS FIRST"])?))
-}
-
 /// The position of an index that counts from one, or back from minus one.
 pub(super) fn position(index: i64, len: usize) -> Option<usize> {
     usize::try_from(if index < 0 { len as i64 + index } else { index - 1 }).ok().filter(|&at| at < len)
@@ -197,15 +162,15 @@ pub(super) fn pick(
     if elements.is_empty() {
         return Vector::nulls(ty, positions.len());
     }
-    let (positions, exists): (Vec<_>, Vec<_>) = positions.map(|at| (at.unwrap_or(0) as u32, at.is_some())).unzip();
-    elements.take(&positions).and_valid(Some(exists.into_iter().collect()))
+    let positions: Vec<u32> = positions.map(|at| at.map_or(u32::MAX, |at| at as u32)).collect();
+    let taken = elements.take(&dunnart_kernels::map(&positions, |at| if at == u32::MAX { 0 } else { at }));
+    taken.and_valid(Some(Mask::test(&positions, |at| at != u32::MAX)))
 }
 
 /// For each row, where in `elements` its item first lies within its span. A null finds a null.
 pub(super) fn search(spans: &Spans, elements: &Vector, items: &Vector, ty: &DataType) -> Vec<Option<usize>> {
     let (elements, items) = (Keys::new(elements, ty), Keys::new(items, ty));
-    let find = |(row, mut span): (usize, Range<usize>)| span.find(|&at| elements.compare(at, &items, row).is_eq());
-    spans.iter().enumerate().map(find).collect()
+    spans.iter().enumerate().map(|(row, span)| elements.find(span, &items, row)).collect()
 }
 
 fn list_value(call: &Call) -> Result<Vector> {
@@ -223,16 +188,20 @@ fn list_extract(call: &Call) -> Result<Vector> {
     Ok(pick(&elements, found, call.ty))
 }
 
-/// From one index to another, both included, and clipped to what there is. It copies no elements.
+/// The positions from one index to another, both included, and clipped to what there is.
+#[inline]
+pub(super) fn between(first: i64, last: i64, length: i64) -> Range<i64> {
+    let from_one = |index: i64| if index < 0 { length + index + 1 } else { index };
+    let start = from_one(first).clamp(1, length + 1) - 1;
+    start..from_one(last).clamp(start, length)
+}
+
+/// It copies no elements.
 fn slice(call: &Call) -> Result<Vector> {
     let (firsts, lasts) = (call.longs(1), call.longs(2));
-    let kept = |row: usize, length: i64| {
-        let from_one = |index: i64| if index < 0 { length + index + 1 } else { index };
-        let start = from_one(firsts[row]).clamp(1, length + 1) - 1;
-        start..from_one(lasts[row]).clamp(start, length)
-    };
+    let kept = |row: usize, length: i64| between(firsts[row], lasts[row], length);
     if *call.ty == Text {
-        return Ok(cut(call, |row, length| kept(row, length())));
+        return Ok(cut(call, |row, length| kept(row, length.get())));
     }
     let (spans, elements) = parts(&call.args[0]);
     let narrowed = spans.iter().enumerate().map(|(row, span)| {
@@ -257,7 +226,7 @@ fn list_position(call: &Call) -> Result<Vector> {
 }
 
 /// Null lists are passed over.
-fn list_concat(call: &Call) -> Result<Vector> {
+pub(super) fn list_concat(call: &Call) -> Result<Vector> {
     let lists = DenseLists::new(&Vector::concat(&call.args.iter().collect::<Vec<_>>())?)?;
     let pieces = |row: usize| (row..lists.spans.len()).step_by(call.rows).map(|at| lists.spans.get(at));
     let spans = Spans::from_lengths((0..call.rows).map(|row| pieces(row).map(|span| span.len()).sum()))?;
@@ -285,73 +254,6 @@ fn flatten(call: &Call) -> Result<Vector> {
     let end_of = |lists: u32| lists.checked_sub(1).map_or(0, |last| inner.spans.ends()[last as usize]);
     let offsets: Vec<u32> = once(0).chain(outer.spans.ends().iter().copied().map(end_of)).collect();
     Ok(Vector::list(Spans::from_offsets(offsets), inner.elements))
-}
-
-/// The positions of all elements, after `arrange` has had those of each list.
-fn arranged(lists: &DenseLists, mut arrange: impl FnMut(&mut [u32])) -> Vec<u32> {
-    let mut positions: Vec<u32> = (0..lists.elements.len() as u32).collect();
-    lists.spans.iter().for_each(|span| arrange(&mut positions[span]));
-    positions
-}
-
-fn reverse(call: &Call) -> Result<Vector> {
-    let lists = DenseLists::new(&call.args[0])?;
-    let elements = lists.elements.take(&arranged(&lists, <[u32]>::reverse));
-    Ok(Vector::list(lists.spans, elements))
-}
-
-fn sort(call: &Call) -> Result<Vector> {
-    let (descends, nulls_first) = sort_order(&(1..call.args.len()).map(|at| call.setting(at)).collect::<Vec<_>>())?;
-    let lists = DenseLists::new(&call.args[0])?;
-    let keys = Keys::new(&lists.elements, &call.element_type(0));
-    let order = |&a: &u32, &b: &u32| -> Ordering {
-        let (a, b) = (a as usize, b as usize);
-        let is_reversed = if lists.elements.is_valid(a) && lists.elements.is_valid(b) { descends } else { nulls_first };
-        if is_reversed { keys.compare(b, &keys, a) } else { keys.compare(a, &keys, b) }
-    };
-    let elements = lists.elements.take(&arranged(&lists, |positions| positions.sort_by(order)));
-    Ok(Vector::list(lists.spans, elements))
-}
-
-/// Which elements are neither null nor equal to an earlier one of their list.
-pub(super) fn first_occurrences(lists: &DenseLists, element: &DataType) -> Mask {
-    let keys = Keys::new(&lists.elements, element);
-    let order = |&a: &u32, &b: &u32| keys.compare(a as usize, &keys, b as usize);
-    let mut is_first = vec![false; lists.elements.len()];
-    arranged(lists, |positions| {
-        positions.sort_by(order);
-        for equals in positions.chunk_by(|a, b| order(a, b).is_eq()) {
-            is_first[equals[0] as usize] = lists.elements.is_valid(equals[0] as usize);
-        }
-    });
-    Mask::test(&is_first, |is_first| is_first)
-}
-
-fn distinct(call: &Call) -> Result<Vector> {
-    let lists = DenseLists::new(&call.args[0])?;
-    Ok(lists.filter(&first_occurrences(&lists, &call.element_type(0))))
-}
-
-fn string_split(call: &Call) -> Result<Vector> {
-    let (texts, separators) = (call.strings(0), call.strings(1));
-    let rows = texts.iter().zip(separators.iter());
-    let pieces: Vec<_> = rows.map(|(whole, separator)| split(text(whole), text(separator))).collect();
-    let elements = Vector::from(Strings::collect(pieces.iter().flatten())?);
-    Ok(Vector::list(Spans::from_lengths(pieces.iter().map(Vec::len))?, elements))
-}
-
-/// Nulls are passed over, and a list of nothing but nulls gives null.
-fn join(call: &Call) -> Result<Vector> {
-    let (spans, elements) = compact_parts(&call.args[0])?;
-    let (texts, separators, mut builder) = (elements.strings(), call.strings(1), StringsBuilder::default());
-    let present = |row: usize| spans.get(row).filter(|&at| elements.is_valid(at));
-    for (row, separator) in separators.iter().enumerate() {
-        let pieces: Vec<&[u8]> = present(row).map(|at| texts.get(at)).collect();
-        builder.check_room(pieces.iter().map(|piece| piece.len() + separator.len()).sum())?;
-        builder.push(&pieces.join(separator));
-    }
-    let validity = Mask::from_fn(call.rows, |row| spans.get(row).is_empty() || present(row).next().is_some());
-    Ok(Vector::from(builder.finish()?).and_valid(Some(validity)))
 }
 
 /// Of `(stop)`, `(start, stop)` or `(start, stop, step)`. A `reach` of one includes the stop.

@@ -1,14 +1,17 @@
 //! Functions of maps, which are held as lists of keys paired with values.
 
 use dunnart_vector::DataType::{self, Map, Null, UInt64};
-use dunnart_vector::{Result, Spans, Vector};
+use dunnart_vector::{Mask, Result, Spans, Vector};
 
-use super::list::{element_type, first_occurrences, list_of, pick, search};
+use super::list::{element_type, list_concat, list_of, pick, search};
+use super::list_order::arranged;
+use super::list_sets::first_occurrences;
 use super::signature::{Resolution, Signature::Computed, unchanged};
 use super::text::lengths;
 use super::{Function, Shorthand};
 use crate::call::Call;
 use crate::lists::{DenseLists, compact_parts, member, parts};
+use crate::ordering::Keys;
 use crate::{Expr, common_type};
 
 const KEY: usize = 0;
@@ -31,6 +34,7 @@ pub(super) static FUNCTIONS: &[Function] = &[
         look_up(call).map(|(values, found)| pick(&values, found.into_iter(), call.ty))
     }),
     Function::new("map_extract", Computed(|args| with_key(args, list_of)), as_short_list).aliases(&["element_at"]),
+    Function::new("map_concat", Computed(of_maps), concat).sees_nulls(),
 ];
 
 pub(super) static SHORTHANDS: &[Shorthand] = &[
@@ -41,14 +45,26 @@ pub(super) static SHORTHANDS: &[Shorthand] = &[
             Some(Expr::call("map", vec![nothing.clone(), nothing]))
         },
     },
+    Shorthand { names: &["map_contains", "map_contains_key"], expand: |args| contains("map_keys", args) },
+    Shorthand { names: &["map_contains_value"], expand: |args| contains("map_values", args) },
     Shorthand {
-        names: &["map_contains", "map_contains_key"],
+        names: &["map_contains_entry"],
         expand: |args| {
-            let [map, key] = args else { return None };
-            Some(Expr::call("list_contains", vec![Expr::call("map_keys", vec![map.clone()]).ok()?, key.clone()]))
+            let [map, key, value] = <[Expr; 3]>::try_from(args.to_vec()).ok()?;
+            contains("map_entries", &[map, Expr::pack(vec![("key".into(), key), ("value".into(), value)])])
         },
     },
 ];
+
+fn contains(side: &str, args: &[Expr]) -> Option<Result<Expr>> {
+    let [map, item] = args else { return None };
+    Some(Expr::call("list_contains", vec![Expr::call(side, vec![map.clone()]).ok()?, item.clone()]))
+}
+
+fn of_maps(args: &[Expr]) -> Resolution {
+    let are_maps = args.iter().all(|arg| sides(arg).is_some()) && args.iter().any(|arg| arg.ty != Null);
+    are_maps.then(|| super::generic::alike(args))?
+}
 
 /// The types of the keys and the values. A bare null passes for a map.
 fn sides(map: &Expr) -> Option<(DataType, DataType)> {
@@ -101,10 +117,34 @@ fn from_lists(call: &Call) -> Result<Vector> {
 fn checked(call: &Call, entries: DenseLists) -> Result<Vector> {
     let Map(key_type, _) = call.ty else { unreachable!("the signatures give a map") };
     let keys = DenseLists { spans: entries.spans, elements: member(&entries.elements, KEY) };
-    match keys.any(&first_occurrences(&keys, key_type).not()).ones().next() {
+    match has_distinct_keys(&keys, key_type).not().ones().next() {
         Some(row) => Err(call.invalid(row, "a null or repeated key")),
         None => Ok(Vector::list(keys.spans, entries.elements)),
     }
+}
+
+/// The rows whose keys are all different, and not null.
+pub(crate) fn has_distinct_keys(keys: &DenseLists, ty: &DataType) -> Mask {
+    keys.any(&first_occurrences(keys, ty).not()).not()
+}
+
+/// A key keeps its first place, and takes its last value. Null maps are passed over.
+fn concat(call: &Call) -> Result<Vector> {
+    let Map(key_type, _) = call.ty else { unreachable!("the signature gives a map") };
+    let all = DenseLists::new(&list_concat(call)?)?;
+    let keys = Keys::new(&member(&all.elements, KEY), key_type);
+    let order = |&a: &u32, &b: &u32| keys.compare(a as usize, &keys, b as usize);
+    let mut sources = vec![u32::MAX; all.elements.len()];
+    arranged(&all, |positions| {
+        positions.sort_by(order);
+        for equals in positions.chunk_by(|a, b| order(a, b).is_eq()) {
+            sources[equals[0] as usize] = equals[equals.len() - 1];
+        }
+    });
+    let kept = Mask::test(&sources, |source| source != u32::MAX);
+    let entries = all.elements.take(&dunnart_kernels::compress(&sources, kept.words()));
+    let has_map = call.args.iter().map(crate::merge::valid_rows).reduce(|a, b| a.or(&b));
+    Ok(Vector::list(all.spans_keeping(&kept), entries).and_valid(has_map))
 }
 
 fn side(call: &Call, side: usize) -> Result<Vector> {

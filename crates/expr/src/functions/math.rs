@@ -1,70 +1,110 @@
-//! Functions of numbers.
+//! Functions of real numbers. Outside its domain, a function gives NaN or an infinity.
 
-use std::cell::Cell;
-use std::hash::{BuildHasher, RandomState};
+use std::f64::consts::{E, PI};
 
 use dunnart_kernels as kernels;
-use dunnart_vector::DataType::{self, Boolean, Float32, Float64, Int8, Int32};
-use dunnart_vector::{Code, Error, Ints, Mask, Result, Value, Vector};
+use dunnart_vector::DataType::{Boolean, Float32, Float64, Int8, Int64};
+use dunnart_vector::{Ints, Mask, Result, Value, Vector};
+use rand::RngExt;
 
-use super::arithmetic::{floats, negation_can_fail, possible_bounds, same_number};
-use super::signature::{Resolution, Signature, Signature::*, unchanged};
+use super::arithmetic::{floats, negation_can_fail, same_number};
+use super::signature::{Signature, Signature::*, unchanged};
 use super::{Function, Shorthand};
 use crate::Expr;
-use crate::call::Call;
-use crate::cast::{divide_rounded, power_of_ten};
-use crate::coerce::{decimal, decimal_shape};
-use crate::compare::keys;
+use crate::call::{Call, type_bounds};
 
 const NO_ARGUMENTS: Signature = Overloads(&[(&[], Float64)]);
-const ONE_FLOAT: Signature = Overloads(&[(&[Float64], Float64)]);
+pub(super) const ONE_FLOAT: Signature = Overloads(&[(&[Float64], Float64)]);
 const TWO_FLOATS: Signature = Overloads(&[(&[Float64, Float64], Float64)]);
+const EITHER_FLOAT: Signature = Overloads(&[(&[Float64, Float64], Float64), (&[Float32, Float32], Float32)]);
 const FLOAT_TEST: Signature = Overloads(&[(&[Float64], Boolean)]);
 
 pub(super) static FUNCTIONS: &[Function] = &[
-    Function::new("abs", Computed(same_number), abs).fails_if(negation_can_fail).cheap(),
+    Function::new("abs", Computed(same_number), abs).aliases(&["@"]).fails_if(negation_can_fail).cheap(),
     Function::new("sign", Computed(|args| same_number(args).and(unchanged(args, Int8))), sign).cheap(),
-    Function::new("round", Computed(to_places), |call| round(call, f64::round, divide_rounded)).fails_if(may_carry),
-    Function::new("trunc", Computed(to_places), |call| round(call, f64::trunc, |value, unit| value / unit)),
-    Function::new("floor", Computed(to_whole), |call| round(call, f64::floor, i128::div_euclid)),
-    Function::new("ceil", Computed(to_whole), |call| round(call, f64::ceil, |value, unit| -(-value).div_euclid(unit)))
-        .aliases(&["ceiling"]),
-    Function::new("sqrt", ONE_FLOAT, |call| each(call, f64::sqrt)),
+    Function::new("sqrt", ONE_FLOAT, |call| vectorized(call, f64::sqrt)),
     Function::new("cbrt", ONE_FLOAT, |call| each(call, f64::cbrt)),
     Function::new("exp", ONE_FLOAT, |call| each(call, f64::exp)),
+    Function::new("expm1", ONE_FLOAT, |call| each(call, f64::exp_m1)),
     Function::new("ln", ONE_FLOAT, |call| each(call, f64::ln)),
+    Function::new("log1p", ONE_FLOAT, |call| each(call, f64::ln_1p)),
     Function::new("log2", ONE_FLOAT, |call| each(call, f64::log2)),
     Function::new("log10", ONE_FLOAT, |call| each(call, f64::log10)).aliases(&["log"]),
     Function::new("log", TWO_FLOATS, |call| Ok(floats(call, |base, value| value.log10() / base.log10()))),
-    Function::new("pow", TWO_FLOATS, |call| Ok(floats(call, f64::powf))).aliases(&["power", "**", "^"]),
+    Function::new("pow", TWO_FLOATS, power).aliases(&["power", "**", "^"]),
+    Function::new("hypot", TWO_FLOATS, |call| Ok(floats(call, f64::hypot))),
+    Function::new("gamma", ONE_FLOAT, |call| each(call, libm::tgamma)),
+    Function::new("lgamma", ONE_FLOAT, |call| each(call, libm::lgamma)),
     Function::new("sin", ONE_FLOAT, |call| each(call, f64::sin)),
     Function::new("cos", ONE_FLOAT, |call| each(call, f64::cos)),
     Function::new("tan", ONE_FLOAT, |call| each(call, f64::tan)),
+    Function::new("cot", ONE_FLOAT, |call| each(call, |angle| 1.0 / angle.tan())),
     Function::new("asin", ONE_FLOAT, |call| each(call, f64::asin)),
     Function::new("acos", ONE_FLOAT, |call| each(call, f64::acos)),
     Function::new("atan", ONE_FLOAT, |call| each(call, f64::atan)),
     Function::new("atan2", TWO_FLOATS, |call| Ok(floats(call, f64::atan2))),
-    Function::new("degrees", ONE_FLOAT, |call| each(call, f64::to_degrees)),
-    Function::new("radians", ONE_FLOAT, |call| each(call, f64::to_radians)),
+    Function::new("sinh", ONE_FLOAT, |call| each(call, f64::sinh)),
+    Function::new("cosh", ONE_FLOAT, |call| each(call, f64::cosh)),
+    Function::new("tanh", ONE_FLOAT, |call| each(call, f64::tanh)),
+    Function::new("asinh", ONE_FLOAT, |call| each(call, libm::asinh)),
+    Function::new("acosh", ONE_FLOAT, |call| {
+        each(call, |value| if value < 1.0 { f64::NAN } else { libm::acosh(value) })
+    }),
+    Function::new("atanh", ONE_FLOAT, |call| each(call, libm::atanh)),
+    Function::new("degrees", ONE_FLOAT, |call| vectorized(call, f64::to_degrees)),
+    Function::new("radians", ONE_FLOAT, |call| vectorized(call, f64::to_radians)),
+    Function::new("fdiv", TWO_FLOATS, |call| Ok(floats(call, |a, b| (a / b).floor()))),
+    Function::new("fmod", TWO_FLOATS, |call| Ok(floats(call, |a, b| a - b * (a / b).floor()))),
+    Function::new("nextafter", EITHER_FLOAT, |call| {
+        Ok(match call.ty {
+            Float32 => floats(call, |from, to| libm::nextafterf(from as f32, to as f32).into()),
+            _ => floats(call, libm::nextafter),
+        })
+    }),
+    Function::new("nanvl", TWO_FLOATS, unless_nan).sees_nulls(),
+    Function::new("width_bucket", Overloads(&[(&[Float64, Float64, Float64, Int64], Int64)]), bucket).fallible(),
     Function::new("isnan", FLOAT_TEST, |call| Ok(Mask::test(&call.args[0].floats(), f64::is_nan).into())),
     Function::new("isinf", FLOAT_TEST, |call| Ok(Mask::test(&call.args[0].floats(), f64::is_infinite).into())),
     Function::new("isfinite", FLOAT_TEST, |call| Ok(Mask::test(&call.args[0].floats(), f64::is_finite).into())),
-    Function::new("random", NO_ARGUMENTS, random).volatile(),
+    Function::new("signbit", FLOAT_TEST, |call| Ok(Mask::test(&call.args[0].floats(), f64::is_sign_negative).into())),
+    Function::new("random", NO_ARGUMENTS, |call| {
+        Ok(rand::rng().random_iter().take(call.rows).collect::<Vec<f64>>().into())
+    })
+    .aliases(&["rand"])
+    .volatile(),
 ];
 
-pub(super) static SHORTHANDS: &[Shorthand] = &[Shorthand {
-    names: &["pi"],
-    expand: |args| args.is_empty().then(|| Ok(Expr::literal(Value::Float(std::f64::consts::PI), Float64))),
-}];
+pub(super) static SHORTHANDS: &[Shorthand] = &[
+    Shorthand { names: &["pi"], expand: |args| args.is_empty().then(|| Ok(Expr::literal(Value::Float(PI), Float64))) },
+    Shorthand { names: &["e"], expand: |args| args.is_empty().then(|| Ok(Expr::literal(Value::Float(E), Float64))) },
+];
 
 fn each(call: &Call, apply: fn(f64) -> f64) -> Result<Vector> {
     Ok(call.args[0].floats().iter().map(|&value| apply(value)).collect::<Vec<_>>().into())
 }
 
+/// For what the processor has an instruction.
+pub(super) fn vectorized(call: &Call, apply: impl Fn(f64) -> f64) -> Result<Vector> {
+    Ok(kernels::map(&call.args[0].floats(), apply).into())
+}
+
+fn power(call: &Call) -> Result<Vector> {
+    match crate::call::constant(&call.args[1]) {
+        Some(Value::Float(2.0)) => vectorized(call, |value| value * value),
+        _ => Ok(floats(call, f64::powf)),
+    }
+}
+
 fn abs(call: &Call) -> Result<Vector> {
-    match call.ty {
-        Float32 | Float64 => Ok(kernels::map(&call.args[0].floats(), f64::abs).into()),
-        _ if call.args[0].ints().bounds().min >= 0 => Ok(call.args[0].clone()),
+    if call.ty.is_float() {
+        return vectorized(call, f64::abs);
+    }
+    let values = call.args[0].ints();
+    match values.bounds() {
+        bounds if bounds.min >= 0 => Ok(call.args[0].clone()),
+        bounds if bounds.magnitude() <= type_bounds(call.ty).max.min(i64::MAX.into()) as u128 => {
+            Ok(Ints::narrow(kernels::map(&values.to::<i64>(), i64::wrapping_abs)).into())
+        }
         _ => call.checked(|[value]| value.checked_abs()),
     }
 }
@@ -74,76 +114,29 @@ fn sign(call: &Call) -> Result<Vector> {
         Float32 | Float64 => {
             kernels::map(&call.args[0].floats(), |value| i8::from(value > 0.0) - i8::from(value < 0.0))
         }
-        _ => kernels::map(&keys(&call.args[0]).to::<i128>(), |value| value.signum() as i8),
+        _ => dunnart_vector::with_lanes!(call.args[0].ints(), values => kernels::map(values, |it| it.signum() as i8)),
     };
     Ok(Ints::narrow(signs).into())
 }
 
-fn to_whole(args: &[Expr]) -> Resolution {
-    match args {
-        [arg] if arg.ty.is_integer() => ONE_FLOAT.resolve(args),
-        [_] => to_places(args),
-        _ => None,
-    }
+fn unless_nan(call: &Call) -> Result<Vector> {
+    let is_nan = Mask::test(&call.args[0].floats(), f64::is_nan).and(&crate::merge::valid_rows(&call.args[0]));
+    crate::merge::merge(&[(is_nan.not(), call.args[0].clone()), (is_nan, call.args[1].clone())])
 }
 
-/// A number, and perhaps how many decimal places to keep.
-fn to_places(args: &[Expr]) -> Resolution {
-    let (value, places) = match args {
-        [value] => (value, Some(0)),
-        [value, places] if places.ty.is_integer() || places.ty == DataType::Null => {
-            (value, places.as_literal().map(|places| places.as_int().unwrap_or(0)))
-        }
-        _ => return None,
-    };
-    let ty = match (&value.ty, places) {
-        (DataType::Decimal { precision, scale }, Some(places)) => {
-            decimal(*precision, places.clamp(0, (*scale).into()) as u8)
-        }
-        (DataType::Decimal { .. }, None) => {
-            let error =
-                Error::new(Code::InvalidArgument, "a decimal can only be rounded to a constant number of places");
-            return Some(Err(error.with_hint("cast it to DOUBLE first")));
-        }
-        (DataType::Null, _) => Float64,
-        (ty, _) => ty.is_numeric().then(|| ty.clone())?,
-    };
-    Some(Ok(([value.ty.clone(), Int32][..args.len()].to_vec(), ty)))
-}
-
-/// Rounding to tens or more may need another digit.
-fn may_carry(expr: &Expr) -> bool {
-    !expr.ty.is_float() && expr.args.get(1).is_some_and(|places| possible_bounds(places).min < 0)
-}
-
-fn round(call: &Call, float: fn(f64) -> f64, divide: fn(i128, i128) -> i128) -> Result<Vector> {
-    let places = if call.args.len() > 1 { call.longs(1) } else { vec![0; call.rows].into() };
-    let Some(((_, scale), (_, kept))) = decimal_shape(&call.types[0]).zip(decimal_shape(call.ty)) else {
-        return Ok(call.floats(kernels::zip(&call.args[0].floats(), &places, |value, places| {
-            let unit = 10_f64.powf(places.abs() as f64);
-            let rounded = if places >= 0 { float(value * unit) / unit } else { float(value / unit) * unit };
-            match rounded.is_finite() {
-                true => rounded,
-                false if places >= 0 || !value.is_finite() => value,
-                false => 0.0,
+/// Bucket zero lies before the first bound, and the one after the last lies from the second on.
+fn bucket(call: &Call) -> Result<Vector> {
+    let ([values, firsts, lasts], counts) = ([0, 1, 2].map(|at| call.args[at].floats()), call.longs(3));
+    let buckets = (0..call.rows).map(|row| {
+        let (offset, width, count) = (values[row] - firsts[row], lasts[row] - firsts[row], counts[row]);
+        match offset / width {
+            _ if !(1..i64::MAX).contains(&count) || width == 0.0 || !width.is_finite() || offset.is_nan() => {
+                Err(call.invalid(row, "NaN, no buckets, or bounds that are equal or infinite"))
             }
-        })));
-    };
-    let values = call.args[0].ints().to::<i128>();
-    call.checked_rows(|row| match u8::try_from((i64::from(scale) - places[row]).max(0)) {
-        Ok(dropped @ ..=DataType::MAX_PRECISION) => {
-            divide(values[row], power_of_ten(dropped)).checked_mul(power_of_ten(dropped - (scale - kept)))
+            ..0.0 => Ok(0),
+            1.0.. => Ok(count + 1),
+            _ => Ok(count.min((count as f64 * offset / width) as i64 + 1)),
         }
-        _ => Some(0),
-    })
-}
-
-/// Uniform in `[0, 1)`: a keyed hash of a counter.
-fn random(call: &Call) -> Result<Vector> {
-    thread_local!(static SOURCE: (RandomState, Cell<u64>) = Default::default());
-    let next = |(key, counter): &(RandomState, Cell<u64>)| {
-        let bits = key.hash_one(counter.replace(counter.get() + 1)) >> (u64::BITS - f64::MANTISSA_DIGITS);
-        bits as f64 / (1_u64 << f64::MANTISSA_DIGITS) as f64
-    };
-    Ok(SOURCE.with(|source| (0..call.rows).map(|_| next(source)).collect::<Vec<_>>()).into())
+    });
+    Ok(Ints::narrow(buckets.collect::<Result<Vec<_>>>()?).into())
 }

@@ -2,21 +2,33 @@
 
 mod arithmetic;
 mod borrowed;
+mod concat;
 mod date;
+mod distance;
+mod encoding;
 mod generic;
+mod glob;
 mod hash;
+mod integer;
 mod interval;
 mod json;
 mod like;
 mod list;
 mod list_aggregate;
+mod list_order;
+mod list_sets;
 mod map;
 mod math;
+mod printf;
 pub(crate) mod quantile;
+mod readable;
 mod regexp;
+mod round;
+mod search;
 mod signature;
 mod similarity;
 mod structure;
+mod substring;
 pub(crate) mod summary;
 mod text;
 
@@ -31,7 +43,9 @@ use crate::aggregate::aggregate_names;
 use crate::call::Call;
 use crate::{Expr, Kind};
 pub(crate) use arithmetic::{scaled, shifted};
+pub(crate) use date::zone::zoned_cast;
 pub(crate) use generic::ORDERING_KEY;
+pub(crate) use map::has_distinct_keys;
 use signature::Signature;
 pub(crate) use signature::no_overload;
 pub(crate) use similarity::sum_of_pairs;
@@ -46,6 +60,10 @@ pub struct Function {
     pub volatile: bool,
     /// It costs so little that running it on rows that do not need it beats picking out those that do.
     pub(crate) cheap: bool,
+    /// Its text is JSON, which a function that makes JSON takes as it is.
+    gives_json: bool,
+    /// Where it takes or gives an instant, the session's time zone is added as a last argument, unless that is UTC.
+    zoned: bool,
     pub(crate) can_fail: fn(&Expr) -> bool,
     pub(crate) run: Implementation,
     signature: Signature,
@@ -56,7 +74,18 @@ type Implementation = fn(&Call) -> Result<Vector>;
 impl Function {
     /// A strict function that never fails.
     const fn new(name: &'static str, signature: Signature, run: Implementation) -> Self {
-        Self { name, aliases: &[], strict: true, volatile: false, cheap: false, can_fail: |_| false, run, signature }
+        Self {
+            name,
+            aliases: &[],
+            strict: true,
+            volatile: false,
+            cheap: false,
+            zoned: false,
+            gives_json: false,
+            can_fail: |_| false,
+            run,
+            signature,
+        }
     }
 
     const fn aliases(self, aliases: &'static [&'static str]) -> Self {
@@ -79,6 +108,14 @@ impl Function {
         Self { volatile: true, ..self }
     }
 
+    const fn gives_json(self) -> Self {
+        Self { gives_json: true, ..self }
+    }
+
+    const fn zoned(self) -> Self {
+        Self { zoned: true, ..self }
+    }
+
     const fn cheap(self) -> Self {
         Self { cheap: true, ..self }
     }
@@ -91,17 +128,44 @@ struct Shorthand {
     expand: fn(&[Expr]) -> Option<Result<Expr>>,
 }
 
+/// A literal for a shorthand to use.
+fn integer(value: i32) -> Expr {
+    Expr::literal(dunnart_vector::Value::Int(value.into()), dunnart_vector::DataType::Int32)
+}
+
+fn words(text: &str) -> Expr {
+    Expr::literal(dunnart_vector::Value::text(text), dunnart_vector::DataType::Text)
+}
+
 static FAMILIES: &[&[Function]] = &[
     arithmetic::FUNCTIONS,
     math::FUNCTIONS,
+    round::FUNCTIONS,
+    integer::FUNCTIONS,
     generic::FUNCTIONS,
     interval::FUNCTIONS,
-    date::PARTS,
-    date::FUNCTIONS,
+    date::part::PARTS,
+    date::part::FUNCTIONS,
+    date::truncate::FUNCTIONS,
+    date::span::FUNCTIONS,
+    date::make::FUNCTIONS,
+    date::zone::FUNCTIONS,
+    date::format::FUNCTIONS,
+    date::spark::FUNCTIONS,
     text::FUNCTIONS,
+    substring::FUNCTIONS,
+    concat::FUNCTIONS,
+    search::FUNCTIONS,
+    distance::FUNCTIONS,
+    encoding::FUNCTIONS,
+    printf::FUNCTIONS,
+    readable::FUNCTIONS,
+    glob::FUNCTIONS,
     like::FUNCTIONS,
     regexp::FUNCTIONS,
     list::FUNCTIONS,
+    list_order::FUNCTIONS,
+    list_sets::FUNCTIONS,
     list_aggregate::FUNCTIONS,
     similarity::FUNCTIONS,
     map::FUNCTIONS,
@@ -116,11 +180,24 @@ static SHORTHANDS: &[&[Shorthand]] = &[
     math::SHORTHANDS,
     generic::SHORTHANDS,
     interval::SHORTHANDS,
-    date::SHORTHANDS,
+    date::part::SHORTHANDS,
+    date::make::SHORTHANDS,
+    date::zone::SHORTHANDS,
+    date::format::SHORTHANDS,
+    date::spark::SHORTHANDS,
+    integer::SHORTHANDS,
+    text::SHORTHANDS,
+    concat::SHORTHANDS,
+    search::SHORTHANDS,
+    encoding::SHORTHANDS,
+    regexp::SHORTHANDS,
+    json::SHORTHANDS,
     list::SHORTHANDS,
+    list_order::SHORTHANDS,
+    list_sets::SHORTHANDS,
+    structure::SHORTHANDS,
     list_aggregate::SHORTHANDS,
     map::SHORTHANDS,
-    borrowed::SHORTHANDS,
 ];
 
 #[derive(Clone, Copy)]
@@ -156,14 +233,18 @@ pub fn function_names() -> Vec<&'static str> {
 pub(crate) fn bind(name: &str, args: Vec<Expr>) -> Result<Expr> {
     let Some(entries) = REGISTRY.get(name.to_ascii_lowercase().as_str()) else {
         let error = Error::new(Code::UnknownFunction, format!("there is no function named {name:?}"));
-        return Err(error.with_nearest(name, function_names()));
+        return Err(match crate::reference::substitute_for(&name.to_ascii_lowercase()) {
+            Some(substitute) => error.with_hint(substitute),
+            None => error.with_nearest(name, function_names()),
+        });
     };
     for entry in entries {
         match *entry {
             Entry::Function(function) => {
                 if let Some((parameters, ty)) = function.signature.resolve(&args).transpose()? {
                     let args = args.into_iter().zip(&parameters).map(|(arg, ty)| arg.cast(ty));
-                    return Ok(Expr::new(Kind::Call(function), args.collect::<Result<_>>()?, ty));
+                    let zone = function.zoned.then(|| date::zone::argument(&parameters, &ty)).flatten();
+                    return Ok(Expr::new(Kind::Call(function), args.chain(zone.map(Ok)).collect::<Result<_>>()?, ty));
                 }
             }
             Entry::Shorthand(shorthand) => {

@@ -18,10 +18,12 @@ pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("list_cosine_distance", Computed(of_two_vectors), |call| {
         measure(call, |a, b| Some(1.0 - cosine(a, b)?))
     })
+    .aliases(&["<=>"])
     .fallible(),
     Function::new("list_distance", Computed(of_two_vectors), |call| {
         measure(call, |a, b| Some(sum_of_pairs(a, b, |a, b| (a - b) * (a - b)).sqrt()))
     })
+    .aliases(&["<->"])
     .fallible(),
 ];
 
