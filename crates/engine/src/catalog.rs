@@ -1,11 +1,11 @@
-//! The named tables and streams of a session.
+//! The schemas, named tables and streams of a session.
 
 use std::sync::Arc;
 
 use dunnart_exec::StoredTable;
-use dunnart_frontend::{IfExists, Request, TableColumn};
+use dunnart_frontend::{DEFAULT_SCHEMA, IfExists, Request, TableColumn, TableName, unknown_schema};
 use dunnart_vector::{Code, Error, Result};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 
 use crate::Dataset;
@@ -20,24 +20,40 @@ pub(crate) enum Relation {
 
 /// The catalog at one moment. A query reads one snapshot throughout, whatever changes meanwhile.
 #[derive(Clone, Default)]
-pub(crate) struct Snapshot(Arc<HashMap<String, (String, Relation)>>);
+pub(crate) struct Snapshot(Arc<Contents>);
 
+#[derive(Clone, Default)]
+struct Contents {
+    relations: HashMap<String, (TableName, Relation)>,
+    /// In lower case. The default one need not be among them.
+    schemas: HashSet<String>,
+}
+
+/// The same for every spelling of a name. Text that is no name is the key of nothing.
 fn key(name: &str) -> String {
-    name.to_lowercase()
+    TableName::parse(name).map_or_else(|_| String::new(), |name| name.to_string().to_lowercase())
 }
 
 impl Snapshot {
+    pub fn has_schema(&self, name: &str) -> bool {
+        name.eq_ignore_ascii_case(DEFAULT_SCHEMA) || self.0.schemas.contains(&name.to_lowercase())
+    }
+
     pub fn get(&self, name: &str) -> Option<&Relation> {
-        self.0.get(&key(name)).map(|(_, relation)| relation)
+        self.0.relations.get(&key(name)).map(|(_, relation)| relation)
     }
 
     /// Each relation, under the name as it was written.
-    pub fn iter(&self) -> impl Iterator<Item = &(String, Relation)> {
-        self.0.values()
+    pub fn iter(&self) -> impl Iterator<Item = &(TableName, Relation)> {
+        self.0.relations.values()
     }
 
     /// Whether `CREATE` should go ahead.
     pub fn admits(&self, name: &str, if_exists: IfExists) -> Result<bool> {
+        let TableName { schema, .. } = TableName::parse(name)?;
+        if !self.has_schema(&schema) {
+            return Err(unknown_schema(&schema));
+        }
         match if_exists {
             IfExists::Fail if self.get(name).is_some() => {
                 Err(Error::new(Code::AlreadyExists, format!("a table or view named {name:?} already exists"))
@@ -61,14 +77,50 @@ impl Catalog {
     pub fn create(&self, name: String, if_exists: IfExists, relation: Relation) -> Result<()> {
         let mut current = self.0.lock();
         if current.admits(&name, if_exists)? {
-            Arc::make_mut(&mut current.0).insert(key(&name), (name, relation));
+            Arc::make_mut(&mut current.0).relations.insert(key(&name), (TableName::parse(&name)?, relation));
         }
+        Ok(())
+    }
+
+    /// Replaces whatever has the name, and makes its schema if need be.
+    pub fn register(&self, name: &str, relation: Relation) -> Result<()> {
+        let table = TableName::parse(name)?;
+        let mut current = self.0.lock();
+        let contents = Arc::make_mut(&mut current.0);
+        contents.schemas.insert(table.schema.to_lowercase());
+        contents.relations.insert(key(name), (table, relation));
+        Ok(())
+    }
+
+    pub fn create_schema(&self, name: &str, if_exists: IfExists) -> Result<()> {
+        let mut current = self.0.lock();
+        if current.has_schema(name) && if_exists == IfExists::Fail {
+            return Err(Error::new(Code::AlreadyExists, format!("a schema named {name:?} already exists"))
+                .with_hint("write CREATE SCHEMA IF NOT EXISTS"));
+        }
+        Arc::make_mut(&mut current.0).schemas.insert(name.to_lowercase());
+        Ok(())
+    }
+
+    pub fn remove_schemas(&self, names: &[String], cascade: bool) -> Result<()> {
+        let is_dropped = |table: &TableName| names.iter().any(|schema| table.is_in(schema));
+        let mut current = self.0.lock();
+        if let Some((table, _)) = current.iter().find(|(table, _)| !cascade && is_dropped(table)) {
+            return Err(Error::new(
+                Code::InvalidQuery,
+                format!("the schema {:?} is not empty: it holds {table}", table.schema),
+            )
+            .with_hint("add CASCADE to drop its tables and views too"));
+        }
+        let contents = Arc::make_mut(&mut current.0);
+        contents.relations.retain(|_, (table, _)| !is_dropped(table));
+        contents.schemas.retain(|schema| names.iter().all(|name| name.to_lowercase() != *schema));
         Ok(())
     }
 
     /// Appends to the rows that the table has now, not to those that the statement saw, so no insert undoes another.
     pub fn append(&self, name: &str, identity: &Arc<[TableColumn]>, added: &StoredTable) -> Result<()> {
-        match Arc::make_mut(&mut self.0.lock().0).get_mut(&key(name)) {
+        match Arc::make_mut(&mut self.0.lock().0).relations.get_mut(&key(name)) {
             Some((_, Relation::Table { columns, rows })) if Arc::ptr_eq(columns, identity) => {
                 *rows = Arc::new(rows.appended(added));
                 Ok(())
@@ -82,7 +134,7 @@ impl Catalog {
     pub fn remove(&self, names: &[String]) {
         let mut current = self.0.lock();
         for name in names {
-            Arc::make_mut(&mut current.0).remove(&key(name));
+            Arc::make_mut(&mut current.0).relations.remove(&key(name));
         }
     }
 

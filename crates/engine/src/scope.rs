@@ -2,20 +2,22 @@
 
 use std::sync::Arc;
 
-use dunnart_formats::ParquetTable;
-use dunnart_frontend::{Entry, FileFormat, FileSource, NamedFunction, Request, Signature, Statement};
+use dunnart_frontend::{Entry, FileSource, NamedFunction, Request, Signature, Statement};
 use dunnart_vector::{DataType, Error, HostFunction, Result, Table, Value};
 use foldhash::HashMap;
 
 use crate::catalog::{Relation, Snapshot};
 use crate::threads::off_workers;
-use crate::{Dataset, Run, Session, functions};
+use crate::{Dataset, Run, Session, files, functions};
 
+#[derive(Clone)]
 pub(crate) struct Scope {
     snapshot: Snapshot,
     datasets: Vec<Dataset>,
     /// A failure waits here for the binder, which knows where the query names the file.
     files: HashMap<FileSource, Result<Arc<dyn Table>>>,
+    /// To the questions of the binder, in their order.
+    answers: Vec<Arc<[Value]>>,
     run: Run,
     session: Session,
 }
@@ -23,27 +25,35 @@ pub(crate) struct Scope {
 impl Scope {
     pub fn new(session: &Session, snapshot: Snapshot, datasets: &[Dataset], run: &Run) -> Self {
         let datasets = datasets.iter().map(Dataset::pinned).collect();
-        Self { snapshot, datasets, files: HashMap::default(), run: run.clone(), session: session.clone() }
+        Self {
+            snapshot,
+            datasets,
+            files: HashMap::default(),
+            answers: Vec::new(),
+            run: run.clone(),
+            session: session.clone(),
+        }
     }
 
     pub async fn bind(mut self, request: &Request) -> Result<Statement> {
         let sources = request.files(&self);
         if !sources.is_empty() {
-            let open_each = || sources.into_iter().map(|source| (source.clone(), open(&source))).collect();
+            let (run, budget) = (self.run.clone(), self.session.0.budget.clone());
+            let open = move |source: FileSource| (source.clone(), files::open(&source, &run, &budget));
+            let open_each = || sources.into_iter().map(open).collect();
             self.files = self.run.unless_cancelled(off_workers(open_each)).await?;
         }
-        request.bind(&self)
+        let clock = self.session.clock()?;
+        loop {
+            let question = match clock.govern(|| request.bind(&self))? {
+                Statement::Question(question) => self.session.optimize(question)?,
+                statement => return Ok(statement),
+            };
+            let rows = self.session.rows(&question, &self.run).await?;
+            let values = rows.batches.iter().flat_map(|batch| (0..batch.rows).map(|row| batch.columns[0].value(row)));
+            self.answers.push(values.collect());
+        }
     }
-}
-
-fn open(source: &FileSource) -> Result<Arc<dyn Table>> {
-    let table = match source.format {
-        FileFormat::Parquet => ParquetTable::open(&source.paths)?,
-    };
-    Ok(Arc::new(match &source.name_column {
-        Some(name) => table.with_name_column(name)?,
-        None => table,
-    }))
 }
 
 impl dunnart_frontend::Catalog for Scope {
@@ -55,9 +65,22 @@ impl dunnart_frontend::Catalog for Scope {
     }
 
     fn names(&self) -> Vec<String> {
-        let mut names: Vec<_> = self.snapshot.iter().map(|(name, _)| name.clone()).collect();
+        let mut names: Vec<_> = self.snapshot.iter().map(|(name, _)| name.to_string()).collect();
         names.sort_unstable();
         names
+    }
+
+    fn has_schema(&self, name: &str) -> bool {
+        self.snapshot.has_schema(name)
+    }
+
+    fn required_columns(&self, name: &str) -> Vec<usize> {
+        let Some(Relation::Table { columns, .. }) = self.snapshot.get(name) else { return Vec::new() };
+        (0..columns.len()).filter(|&at| columns[at].not_null).collect()
+    }
+
+    fn answer(&self, question: usize) -> Option<Arc<[Value]>> {
+        self.answers.get(question).cloned()
     }
 
     fn file(&self, source: &FileSource) -> Result<Arc<dyn Table>> {

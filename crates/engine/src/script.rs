@@ -31,7 +31,7 @@ impl Session {
         for request in Request::from_script(sql, params)? {
             drop(rows);
             run.check()?;
-            rows = self.statement(&request, run).await?;
+            rows = run.restarting(|| self.statement(&request, run)).await?;
         }
         Ok(rows)
     }
@@ -63,7 +63,9 @@ impl Session {
                 catalog.append(&table, columns, &self.store(&table, columns, query, run).await?)?;
             }
             Statement::Drop { names } => catalog.remove(&names),
-            statement @ (Statement::Query(_) | Statement::Explain { .. }) => {
+            Statement::CreateSchema { name, if_exists } => catalog.create_schema(&name, if_exists)?,
+            Statement::DropSchemas { names, cascade } => catalog.remove_schemas(&names, cascade)?,
+            statement @ (Statement::Query(_) | Statement::Question(_) | Statement::Explain { .. }) => {
                 return self.rows(&self.query(statement, run).await?, run).await;
             }
         }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use dunnart_exec::{Execution, Settings};
-use dunnart_frontend::{IfExists, Request, Statement, parse_type};
+use dunnart_expr::Clock;
+use dunnart_frontend::{Request, Statement, parse_type};
 use dunnart_plan::{ExplainMode, Query};
 use dunnart_vector::{Batch, Budget, Code, Error, Field, Reservation, Result};
 use parking_lot::Mutex;
@@ -27,6 +28,7 @@ pub(crate) struct Shared {
 }
 
 /// An API plan, with the tables and datasets as they were when it was handed in.
+#[derive(Clone)]
 pub struct Source {
     json: String,
     scope: Scope,
@@ -89,7 +91,7 @@ impl Session {
     pub fn register(&self, name: String, json: &str, datasets: Vec<Dataset>) -> Result<()> {
         assert!(!(self.options().faults && name == "panic"), "a test asked for it");
         let stream = Relation::Stream { request: Request::from_json(json)?, datasets: datasets.into() };
-        self.0.catalog.create(name, IfExists::Replace, stream)
+        self.0.catalog.register(&name, stream)
     }
 
     /// Frees every table and dataset.
@@ -106,37 +108,50 @@ impl Session {
     }
 
     pub async fn explain(self, source: Source, mode: ExplainMode, analyze: bool) -> Result<String> {
-        let (query, run) = self.prepare(source).await?;
-        self.describe(&query, &run, mode, analyze).await
+        let (session, run) = (&self, &source.run);
+        self.attempt(&source, |query| async move { session.describe(&query, run, mode, analyze).await }).await
     }
 
     pub async fn collect(self, source: Source, form: Form) -> Result<Output> {
-        let (query, run) = self.prepare(source).await?;
-        let rows = self.rows(&query, &run).await?;
+        let (rows, run) = self.all_rows(source).await?;
         self.export(rows, form, &run).await
     }
 
     /// Pieces of text which, with commas between and brackets around, are a JSON array of the rows.
     pub async fn json(self, source: Source) -> Result<Vec<String>> {
-        let (query, run) = self.prepare(source).await?;
-        let rows = self.rows(&query, &run).await?;
+        let (rows, run) = self.all_rows(source).await?;
         export::json(rows, run.execution(), &self.0.budget).await
     }
 
     pub async fn compute(self, source: Source) -> Result<Dataset> {
-        let (query, run) = self.prepare(source).await?;
-        let table = dunnart_exec::store(&self.begin(&run, false)?, &query).await?;
+        let (session, run) = (&self, &source.run);
+        let store = |query| async move { dunnart_exec::store(&session.begin(run, false)?, &query).await };
+        let table = self.attempt(&source, store).await?;
         Ok(self.0.datasets.add(table.bytes(), Arc::new(table)))
     }
 
     pub async fn open(self, source: Source) -> Result<Cursor> {
-        let (query, run) = self.prepare(source).await?;
-        Ok(Cursor::new(fields(&query), dunnart_exec::stream(self.begin(&run, false)?, query), self.0.budget.clone()))
+        let (session, run) = (&self, &source.run);
+        let open = |query| async move {
+            let (fields, budget) = (fields(&query), session.0.budget.clone());
+            let cursor = Cursor::new(fields, dunnart_exec::stream(session.begin(run, false)?, query), budget);
+            // Until its first rows are out, a query of text may start again.
+            if run.files().has_text() { cursor.primed().await } else { Ok(cursor) }
+        };
+        self.attempt(&source, open).await
     }
 
-    async fn prepare(&self, source: Source) -> Result<(Query, Run)> {
-        let run = source.run.clone();
-        Ok((self.query(source.bind().await?, &run).await?, run))
+    async fn all_rows(&self, source: Source) -> Result<(Rows, Run)> {
+        let run = &source.run;
+        Ok((self.attempt(&source, |query| async move { self.rows(&query, run).await }).await?, source.run.clone()))
+    }
+
+    /// Hands the optimized query to `work`, and again if text turns out to need wider types.
+    async fn attempt<T, F: Future<Output = Result<T>>>(&self, source: &Source, work: impl Fn(Query) -> F) -> Result<T> {
+        source
+            .run
+            .restarting(|| async { work(self.query(source.clone().bind().await?, &source.run).await?).await })
+            .await
     }
 
     /// The optimized query that gives the rows of a query or of an `EXPLAIN`.
@@ -152,13 +167,20 @@ impl Session {
 
     pub(crate) fn optimize(&self, query: Query) -> Result<Query> {
         let Options { optimize, validate, .. } = self.options();
-        dunnart_plan::optimize(query, &dunnart_plan::Options { rewrite: optimize, validate })
+        self.clock()?.govern(|| dunnart_plan::optimize(query, &dunnart_plan::Options { rewrite: optimize, validate }))
+    }
+
+    /// The time zone, and this moment.
+    pub(crate) fn clock(&self) -> Result<Clock> {
+        Clock::new(self.options().time_zone.as_deref())
     }
 
     pub(crate) fn begin(&self, run: &Run, analyze: bool) -> Result<Arc<Execution>> {
-        let Options { threads, batch_rows, .. } = self.options();
+        let Options { threads, batch_rows, temp_dir, spill_bytes, .. } = self.options();
         let defaults = Settings::new(threads, self.0.budget.clone());
-        run.begin(Settings { batch_rows: batch_rows.unwrap_or(defaults.batch_rows), analyze, ..defaults })
+        let batch_rows = batch_rows.unwrap_or(defaults.batch_rows);
+        let spill_bytes = spill_bytes.unwrap_or(defaults.spill_bytes);
+        run.begin(Settings { batch_rows, temp_dir, spill_bytes, analyze, ..defaults })
     }
 
     pub(crate) async fn rows(&self, query: &Query, run: &Run) -> Result<Rows> {
@@ -175,7 +197,7 @@ impl Session {
             return Ok(dunnart_plan::explain_as(query, mode, &|_| None));
         }
         let execution = self.begin(run, true)?;
-        dunnart_exec::collect(&execution, query).await?;
+        dunnart_exec::drain(&execution, query).await?;
         Ok(dunnart_plan::explain_as(query, mode, &|plan| execution.note(plan)))
     }
 }

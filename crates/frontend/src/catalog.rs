@@ -4,15 +4,23 @@ use std::sync::Arc;
 
 use dunnart_vector::{DataType, Field, HostFunction, Result, Table, Value};
 
-use crate::Request;
+use crate::{FileSource, Request};
 
 /// The names, files and functions that a request can read. No method may wait for I/O.
 pub trait Catalog {
-    /// What is stored or registered under `name`, whatever its case.
+    /// What is stored or registered under `name`, whatever its case. It is the text of a [`TableName`](crate::TableName).
     fn entry(&self, name: &str) -> Option<Entry>;
 
-    /// The name of every entry, for hints.
+    /// The name of every entry, in order.
     fn names(&self) -> Vec<String>;
+
+    fn has_schema(&self, name: &str) -> bool;
+
+    /// The positions of the `NOT NULL` columns of the table `name`.
+    fn required_columns(&self, name: &str) -> Vec<usize>;
+
+    /// The first column of the result of the request's [`Question`](crate::Statement::Question) with this number.
+    fn answer(&self, question: usize) -> Option<Arc<[Value]>>;
 
     /// The table of a source that [`Request::files`] listed.
     fn file(&self, source: &FileSource) -> Result<Arc<dyn Table>>;
@@ -51,19 +59,4 @@ pub enum Entry {
     Table(Arc<dyn Table>),
     /// A registered stream or a view, which each query binds afresh.
     Stream(Request),
-}
-
-/// Files that are read as one table.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct FileSource {
-    pub format: FileFormat,
-    /// Files, folders or patterns, as the user wrote them.
-    pub paths: Vec<String>,
-    /// The column to add for the name of each row's file.
-    pub name_column: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum FileFormat {
-    Parquet,
 }

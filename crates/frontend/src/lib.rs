@@ -10,13 +10,17 @@ mod catalog;
 mod files;
 mod limits;
 mod literal;
+mod name;
 mod parse;
+mod readers;
 mod refuse;
 mod request;
 mod statement;
 
 pub use api::wire;
 pub use bind::{is_built_in, parse_type};
-pub use catalog::{Catalog, Entry, FileFormat, FileSource, NamedFunction, Signature};
+pub use catalog::{Catalog, Entry, NamedFunction, Signature};
+pub use name::{DEFAULT_SCHEMA, TableName, unknown_schema};
+pub use readers::{FeedIds, FileFormat, FileSource};
 pub use request::Request;
 pub use statement::{IfExists, Statement, TableColumn};

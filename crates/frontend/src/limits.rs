@@ -23,6 +23,12 @@ pub const MAX_GROUPING_SETS: usize = 4096;
 /// Windows of one select list that differ in their `PARTITION BY` or `ORDER BY`.
 pub const MAX_WINDOWS: usize = 1000;
 
+/// Columns that one `PIVOT` makes.
+pub const MAX_PIVOT_COLUMNS: usize = 10_000;
+
+/// Queries that must run before a request can be bound. After each, it is bound again.
+pub const MAX_QUESTIONS: usize = 100;
+
 /// Levels of the bound plan, where each joined table and each clause adds one.
 pub const MAX_PLAN_DEPTH: usize = 4 * MAX_DEPTH;
 

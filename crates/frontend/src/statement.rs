@@ -8,6 +8,8 @@ use crate::Request;
 #[derive(Debug)]
 pub enum Statement {
     Query(Query),
+    /// The request cannot be bound until [`Catalog::answer`](crate::Catalog::answer) has the rows of this query.
+    Question(Query),
     Explain {
         query: Query,
         analyze: bool,
@@ -34,6 +36,15 @@ pub enum Statement {
     /// Each name is an entry of the kind that the statement asked for. `IF EXISTS` has left out the missing.
     Drop {
         names: Vec<String>,
+    },
+    CreateSchema {
+        name: String,
+        if_exists: IfExists,
+    },
+    /// `IF EXISTS` has left out the missing. Without `cascade`, each must be empty.
+    DropSchemas {
+        names: Vec<String>,
+        cascade: bool,
     },
 }
 

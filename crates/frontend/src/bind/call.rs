@@ -129,7 +129,7 @@ impl<'a> Binder<'a> {
             ("grouping" | "grouping_id", _) => self.grouping(&call.plain_arguments()?),
             ("columns", _) => match &self.frame().variation {
                 Some(Variation::Column(column)) => Ok(column.clone()),
-                _ => Err(unsupported("COLUMNS outside a select list, WHERE or UNPIVOT")),
+                _ => Err(unsupported("COLUMNS outside a select list, a filter, ORDER BY or UNPIVOT")),
             },
             (name, _) => self.plain_call(ident, name, &call.plain_arguments()?),
         }

@@ -5,6 +5,7 @@ use dunnart_vector::{Code, DataType, Error, Result, Value};
 use sqlparser::ast::{self, BinaryOperator, Expr as Syntax};
 
 use super::Binder;
+use super::attachment::only_if;
 use super::operator::{not_if, quantified};
 use super::types::data_type;
 use crate::literal;
@@ -90,6 +91,9 @@ impl<'a> Binder<'a> {
 
             Syntax::Cast { kind, expr, data_type: ty, format } => {
                 refuse(format, "CAST with FORMAT")?;
+                if *ty == ast::DataType::JSON {
+                    return as_json(self.expr(expr)?, matches!(kind, ast::CastKind::TryCast | ast::CastKind::SafeCast));
+                }
                 let (operand, ty) = (self.expr(expr)?, data_type(ty)?);
                 match kind {
                     ast::CastKind::Cast | ast::CastKind::DoubleColon => operand.cast(&ty),
@@ -175,6 +179,15 @@ impl<'a> Binder<'a> {
         }
         Ok(expr)
     }
+}
+
+/// JSON is kept as text, so only a cast checks it.
+fn as_json(value: Expr, or_null: bool) -> Result<Expr> {
+    if value.ty != DataType::Text {
+        return Expr::call("to_json", vec![value]);
+    }
+    let value = if or_null { only_if(&Expr::call("json_valid", vec![value.clone()])?, &value) } else { value };
+    Expr::call("json", vec![value])
 }
 
 fn binary(hex: &str) -> Result<Expr> {

@@ -11,13 +11,13 @@ use super::Binder;
 use super::lateral::Unnest;
 use super::relation::{Relation, unknown_table};
 use super::scope::Clause;
-use crate::files::file_source;
 use crate::limits::{MAX_DEPTH, too_deep};
 use crate::parse::template::stream_position;
-use crate::parse::{locate, plain_arguments, simple_name};
+use crate::parse::{Marker, locate, simple_name};
+use crate::readers::file_source;
 use crate::refuse::{invalid, refuse, take_apart, unsupported};
 use crate::request::Body;
-use crate::{Entry, FileSource, Request};
+use crate::{Entry, FileSource, Request, TableName};
 
 /// What a plan calls an in-memory table that has no registered name.
 pub const DATASET: &str = "dataset";
@@ -30,6 +30,13 @@ impl<'a> Binder<'a> {
         }
         let mut joined = self.joined(first)?;
         for item in rest {
+            if let TableFactor::Table { name, args: Some(call), .. } = &item.relation
+                && simple_name(name).ok().and_then(Marker::named) == Some(Marker::Sample)
+            {
+                refuse(&item.joins, "a join after USING SAMPLE")?;
+                joined = self.sampled(joined, &call.args)?;
+                continue;
+            }
             if let Some(unnest) = Unnest::of(&item.relation).filter(|_| item.joins.is_empty()) {
                 joined = self.unnested(joined, &unnest, false)?;
                 continue;
@@ -74,25 +81,45 @@ impl<'a> Binder<'a> {
                 index_directives,
                 inheritance,
             } => {
-                refuse(with_ordinality, "WITH ORDINALITY")?;
-                refuse(sample, "TABLESAMPLE")?;
                 refuse(version, "a version of a table")?;
                 refuse(partitions, "PARTITION")?;
                 refuse(&(!with_hints.is_empty() || !index_directives.is_empty()), "a table hint")?;
                 refuse(json_path, "a JSON path in FROM")?;
                 refuse(inheritance, "ONLY")?;
-                self.named_factor(name, args.as_ref(), alias.as_ref()).map_err(|error| locate(error, name))?
+                refuse(&args.as_ref().and_then(|call| call.settings.as_ref()), "SETTINGS")?;
+                let args = args.as_ref().map(|call| call.args.as_slice());
+                let rows = self.named_factor(name, args, *with_ordinality, alias.as_ref());
+                self.table_sample(rows.map_err(|error| locate(error, name))?, sample.as_ref())?
+            }
+            TableFactor::Function { name, args, with_ordinality, alias, lateral: _ } => {
+                let call = self.table_function(
+                    &simple_name(name)?.value.to_lowercase(),
+                    args,
+                    *with_ordinality,
+                    alias.as_ref(),
+                );
+                call.map_err(|error| locate(error, name))?
             }
             TableFactor::Derived { subquery, alias, sample, lateral: _ } => {
-                refuse(sample, "TABLESAMPLE")?;
-                aliased(self.query(subquery)?, alias.as_ref(), "unnamed_subquery")?
+                let rows = aliased(self.query(subquery)?, alias.as_ref(), "unnamed_subquery")?;
+                self.table_sample(rows, sample.as_ref())?
             }
             TableFactor::NestedJoin { table_with_joins, alias } => {
                 let joined = self.nested(|binder| binder.joined(table_with_joins))?;
                 if alias.is_some() { aliased(joined, alias.as_ref(), "")? } else { joined }
             }
-            TableFactor::Pivot { .. } => return Err(locate(unsupported("PIVOT"), factor)),
-            TableFactor::Unpivot { .. } => return Err(locate(unsupported("UNPIVOT"), factor)),
+            // Respelling has put all of the clause into the subquery.
+            TableFactor::Pivot { table, value_source: ast::PivotValueSource::Subquery(clause), alias, .. } => {
+                let select = clause.body.as_select().ok_or_else(|| unsupported("this form of PIVOT"))?;
+                let input = self.nested(|binder| binder.factor(table))?;
+                aliased(self.pivot(input, select, None)?, alias.as_ref(), "unnamed_subquery")?
+            }
+            TableFactor::Unpivot { table, value, name, columns, null_inclusion, alias } => {
+                let input = self.nested(|binder| binder.factor(table))?;
+                let keep_nulls = *null_inclusion == Some(ast::NullInclusion::IncludeNulls);
+                let rows = self.unpivot_clause(input, (value, name), columns, keep_nulls)?;
+                aliased(rows, alias.as_ref(), "unnamed_subquery")?
+            }
             _ => return Err(locate(unsupported(format!("{factor} in FROM")), factor)),
         };
         Ok(relation)
@@ -101,44 +128,37 @@ impl<'a> Binder<'a> {
     fn named_factor(
         &mut self,
         name: &'a ast::ObjectName,
-        call: Option<&'a ast::TableFunctionArgs>,
+        args: Option<&'a [ast::FunctionArg]>,
+        with_ordinality: bool,
         alias: Option<&ast::TableAlias>,
     ) -> Result<Relation> {
-        let ident = simple_name(name)?;
-        refuse(&call.and_then(|call| call.settings.as_ref()), "SETTINGS")?;
-        let args = call.map(|call| call.args.as_slice());
+        let table = TableName::of(name)?;
         if let Some(source) = file_source(name, args, self.params)? {
-            let file = ident.value.rsplit(['/', '\\']).next().unwrap_or_default();
+            refuse(&with_ordinality, "a file WITH ORDINALITY")?;
+            let file = table.name.rsplit(['/', '\\']).next().unwrap_or_default();
             return aliased(self.files(&source)?, alias, file.split('.').next().unwrap_or_default());
         }
-        let stream = stream_position(ident).and_then(|position| self.streams.get(position).cloned());
-        let relation = match (args, stream) {
-            (None, Some(stream)) => self.read(&stream)?,
-            (Some(args), _) => return self.table_function(&ident.value.to_lowercase(), args, alias),
-            _ if name.0.len() > 1 => self.entry(ident)?,
-            _ => self.read_cte(ident)?.map_or_else(|| self.entry(ident), Ok)?,
-        };
-        aliased(relation, alias, &ident.value)
-    }
-
-    fn table_function(
-        &mut self,
-        name: &str,
-        args: &'a [ast::FunctionArg],
-        alias: Option<&ast::TableAlias>,
-    ) -> Result<Relation> {
-        let mut values = Vec::new();
-        for arg in plain_arguments(args)? {
-            let arg = self.constant(arg, "the arguments of a table function")?;
-            values.push((arg.evaluate_constant()?, arg.ty));
+        if let Some(args) = args {
+            return self.table_function(&simple_name(name)?.value.to_lowercase(), args, with_ordinality, alias);
         }
-        let relation = self.scan(name, self.catalog.table_function(name, &values)?)?;
-        let has_one_column = relation.columns.len() == 1;
-        aliased_function(relation, alias, name, has_one_column)
+        refuse(&with_ordinality, "a table WITH ORDINALITY")?;
+        if let [ast::ObjectNamePart::Identifier(ident)] = &name.0[..] {
+            let local = match stream_position(ident).and_then(|position| self.streams.get(position).cloned()) {
+                Some(stream) => Some(self.read(&stream)?),
+                None => self.read_cte(ident)?,
+            };
+            if let Some(relation) = local {
+                return aliased(relation, alias, &table.name);
+            }
+        }
+        let mut relation = aliased(self.entry(&table)?, alias, &table.name)?;
+        let schema: Option<Arc<str>> = alias.is_none().then(|| table.schema.into());
+        relation.columns.iter_mut().for_each(|named| named.schema.clone_from(&schema));
+        Ok(relation)
     }
 
     pub fn files(&mut self, source: &FileSource) -> Result<Relation> {
-        self.scan(&source.paths.join(", "), self.catalog.file(source)?)
+        self.scan(&source.name(), self.catalog.file(source)?)
     }
 
     pub fn scan(&mut self, name: &str, table: Arc<dyn Table>) -> Result<Relation> {
@@ -149,18 +169,27 @@ impl<'a> Binder<'a> {
         Ok(Relation::new(Plan::Scan(Scan { name: name.into(), table, columns, predicate: Vec::new() }), named))
     }
 
-    pub fn find_entry(&self, name: &ast::Ident) -> Result<Entry> {
-        self.catalog.entry(&name.value).ok_or_else(|| {
+    pub fn find_entry(&self, name: &str) -> Result<Entry> {
+        self.catalog.entry(name).ok_or_else(|| {
             let entries = self.catalog.names();
-            unknown_table(name, self.cte_names().chain(entries.iter().map(String::as_str)))
+            let error =
+                unknown_table(&ast::Ident::new(name), self.cte_names().chain(entries.iter().map(String::as_str)));
+            let is_namesake =
+                |other: &&String| other.rsplit('.').next().is_some_and(|own| own.eq_ignore_ascii_case(name));
+            entries
+                .iter()
+                .find(is_namesake)
+                .into_iter()
+                .fold(error, |error, other| error.with_hint(format!("did you mean {other}?")))
         })
     }
 
     /// Reads what the catalog holds under `name`.
-    pub fn entry(&mut self, name: &ast::Ident) -> Result<Relation> {
-        match self.find_entry(name)? {
-            Entry::Table(table) => self.scan(&name.value, table),
-            Entry::Stream(stream) => self.stream(&name.value, &stream),
+    pub fn entry(&mut self, name: &TableName) -> Result<Relation> {
+        let name = name.to_string();
+        match self.find_entry(&name)? {
+            Entry::Table(table) => self.scan(&name, table),
+            Entry::Stream(stream) => self.stream(&name, &stream),
         }
     }
 

@@ -30,6 +30,12 @@ fn separated<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) ->
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }
 
+/// Whether a name needs no quotes.
+fn is_plain(name: &str) -> bool {
+    !name.starts_with(|first: char| first.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
 fn is_column(syntax: &Syntax) -> bool {
     as_path(syntax).is_some()
 }
@@ -69,7 +75,9 @@ impl<'a> Label<'a> {
             "count" if args.is_empty() && function.over.is_none() => f.write_str("count_star()")?,
             "coalesce" | "ifnull" => write!(f, "COALESCE({args})")?,
             "grouping" | "grouping_id" => write!(f, "GROUPING({args})")?,
-            keyword @ ("nullif" | "if" | "row" | "left" | "right" | "replace") => write!(f, "\"{keyword}\"({args})")?,
+            keyword @ ("nullif" | "if" | "row" | "left" | "right" | "replace" | "first" | "last" | "range") => {
+                write!(f, "\"{keyword}\"({args})")?
+            }
             name => write!(f, "{}({distinct}{args})", name.replace("percentile_", "quantile_"))?,
         }
         function.filter.iter().try_for_each(|filter| write!(f, " FILTER (WHERE {})", self.of(filter)))?;
@@ -121,6 +129,7 @@ impl Display for Label<'_> {
         let of = |syntax| self.of(syntax);
         let not = |negated: &bool| if *negated { ("(NOT ", ")") } else { ("", "") };
         match self.syntax {
+            Syntax::Identifier(name) if name.quote_style == Some('"') && !is_plain(&name.value) => name.fmt(f),
             Syntax::Identifier(name) => f.write_str(&name.value),
             Syntax::CompoundIdentifier(path) => f.write_str(&separated(path.iter().map(|part| &part.value), ".")),
             Syntax::Nested(inner) => of(inner).fmt(f),
@@ -132,7 +141,11 @@ impl Display for Label<'_> {
                 f.write_str(value.as_deref().unwrap_or(name))
             }
             Syntax::UnaryOp { op: UnaryOperator::Not, expr } => write!(f, "(NOT {})", of(expr)),
-            Syntax::UnaryOp { op, expr } if matches!(**expr, Syntax::Value(_)) => write!(f, "{op}{}", of(expr)),
+            Syntax::UnaryOp { op: op @ (UnaryOperator::Minus | UnaryOperator::Plus), expr }
+                if matches!(**expr, Syntax::Value(_)) =>
+            {
+                write!(f, "{op}{}", of(expr))
+            }
             Syntax::UnaryOp { op, expr } => write!(f, "({op}({}))", of(expr)),
             Syntax::BinaryOp { op: op @ (BinaryOperator::And | BinaryOperator::Or), .. } => {
                 write!(f, "({})", separated(terms(self.syntax, op).into_iter().map(of), &format!(" {op} ")))
@@ -180,7 +193,9 @@ impl Display for Label<'_> {
                 )
             }
             Syntax::TypedString(typed) => {
-                write!(f, "CAST({} AS {})", typed.value, typed.data_type)
+                // DuckDB spells in lower case the types that are not words of its grammar.
+                let ty = typed.data_type.to_string();
+                write!(f, "CAST({} AS {})", typed.value, if ty == "DATE" { "date" } else { &ty })
             }
             // The operand is repeated in each arm, which for one that nests could be exponentially often.
             Syntax::Case { operand, conditions, else_result, .. } if operand.as_deref().is_none_or(is_column) => {

@@ -83,7 +83,7 @@ impl<'a> Binder<'a> {
     }
 
     /// What is joined, aggregated or exploded is so once for each row, and cannot follow the elements.
-    fn lambda_body(&mut self, lambda: &'a LambdaFunction, values: &[Expr]) -> Result<Expr> {
+    pub fn lambda_body(&mut self, lambda: &'a LambdaFunction, values: &[Expr]) -> Result<Expr> {
         let frame = self.frame();
         let (outer, attached) = (frame.parameters.len(), frame.attached());
         let (aggregates, windows) = (frame.aggregates.calls.len(), frame.windows.count());

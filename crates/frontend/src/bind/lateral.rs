@@ -9,7 +9,7 @@ use sqlparser::ast::{self, TableFactor};
 
 use super::Binder;
 use super::from::aliased_function;
-use super::generator::Generator;
+use super::generator::{Explosion, Generator};
 use super::relation::Relation;
 use super::scope::Clause;
 use super::subquery::attach;
@@ -48,14 +48,26 @@ impl<'a> Binder<'a> {
             return Err(invalid("unnest in FROM takes one list").with_hint("several can be unnested in a select list"));
         };
         let (plan, list) = self.list_of(&mut left, syntax)?;
-        let mut explosion = self.explosion("unnest", list, outer).map_err(|error| locate(error, syntax))?;
-        let mut outputs = vec![("unnest".into(), explosion.element.expr())];
-        if unnest.with_ordinality {
+        let explosion = self.explosion("unnest", list, outer).map_err(|error| locate(error, syntax))?;
+        let elements = self.elements(plan, explosion, "unnest", unnest.with_ordinality)?;
+        Ok(left.followed_by(aliased_function(elements, unnest.alias, "unnest", true)?))
+    }
+
+    /// Names only the elements, and perhaps their positions from one.
+    pub fn elements(
+        &mut self,
+        input: Plan,
+        mut explosion: Explosion,
+        name: &str,
+        with_ordinality: bool,
+    ) -> Result<Relation> {
+        let mut outputs = vec![(name.into(), explosion.element.expr())];
+        if with_ordinality {
             let position = self.position(&mut explosion);
             outputs.push(("ordinality".into(), Expr::call("+", vec![position, literal::integer(1)])?));
         }
-        let (plan, columns) = self.extended(explosion.over(plan), outputs);
-        Ok(left.followed_by(aliased_function(Relation::new(plan, columns), unnest.alias, "unnest", true)?))
+        let (plan, columns) = self.extended(explosion.over(input), outputs);
+        Ok(Relation::new(plan, columns))
     }
 
     pub fn lateral_view(&mut self, mut left: Relation, view: &'a ast::LateralView) -> Result<Relation> {

@@ -5,6 +5,7 @@ mod asof;
 mod attachment;
 mod block;
 mod call;
+mod columns;
 mod cte;
 mod expr;
 mod from;
@@ -13,6 +14,7 @@ mod generator;
 mod grouping;
 mod grouping_sets;
 mod host;
+mod inspect;
 mod join;
 mod label;
 mod lambda;
@@ -22,26 +24,32 @@ mod operator;
 mod order;
 mod ordered;
 mod pattern;
+mod pivot;
 mod query;
+mod question;
 mod recipes;
 mod relation;
 mod scope;
 mod select;
 mod set;
 mod share;
+mod star;
 mod statement;
 mod steps;
 mod subquery;
+mod table_function;
 mod ticks;
 mod time_windows;
 mod types;
+mod unpivot;
+mod view;
 mod window;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use dunnart_expr::Expr;
-use dunnart_plan::{Column, ColumnIds, Plan};
+use dunnart_plan::{Column, ColumnIds, Plan, Query};
 use dunnart_vector::{DataType, Result};
 
 pub use self::call::is_built_in;
@@ -57,10 +65,11 @@ use crate::{Catalog, Request, Statement};
 pub fn request(request: &Request, catalog: &dyn Catalog) -> Result<Statement> {
     let mut state = State::default();
     let mut binder = Binder::new(catalog, &mut state);
-    match request.body() {
+    let bound = match request.body() {
         Body::Sql(sql) => binder.statement(sql),
         Body::Steps(steps) => binder.api_statement(steps),
-    }
+    };
+    state.question.map_or(bound, |question| Ok(Statement::Question(question)))
 }
 
 /// Binds one request. An error ends the binding, so nothing is restored on the way out.
@@ -89,6 +98,10 @@ struct State {
     bound_sources: HashMap<u32, Slot>,
     /// The streams being bound, outermost first and in lower case.
     open_streams: Vec<String>,
+    /// How many questions have come up.
+    questions: usize,
+    /// The one that has ended the binding.
+    question: Option<Query>,
 }
 
 impl<'a> Binder<'a> {

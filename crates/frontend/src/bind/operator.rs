@@ -42,8 +42,12 @@ impl<'a> Binder<'a> {
             PGNotLikeMatch => ("like", true),
             PGILikeMatch => ("ilike", false),
             PGNotILikeMatch => ("ilike", true),
-            PGRegexMatch => ("regexp_full_match", false),
-            PGRegexNotMatch => ("regexp_full_match", true),
+            PGRegexMatch => ("regexp_matches", false),
+            PGRegexNotMatch => ("regexp_matches", true),
+            PGRegexIMatch | PGRegexNotIMatch => {
+                let args = vec![self.expr(left)?, self.expr(right)?, literal::text("i")];
+                return Expr::call("regexp_matches", args).map(not_if(*operator == PGRegexNotIMatch));
+            }
             Custom(name) => match name.as_str() {
                 "IN" | "NOT IN" => return self.call("contains", [right, left]).map(not_if(name != "IN")),
                 "**" => ("pow", false),

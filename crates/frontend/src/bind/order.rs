@@ -8,7 +8,6 @@ use sqlparser::ast;
 use super::Binder;
 use super::block::{Item, Source};
 use super::label::label;
-use super::scope::Clause;
 use crate::literal;
 use crate::parse::{as_path, locate, names, without_parentheses};
 use crate::refuse::{invalid, refuse, take_apart, unsupported};
@@ -61,13 +60,18 @@ impl<'a> Binder<'a> {
         take_apart!(order_by => ast::OrderBy { kind } refusing interpolate);
         match kind {
             ast::OrderByKind::All(options) => (0..outputs.len()).map(|output| Ordering::new(output, options)).collect(),
-            ast::OrderByKind::Expressions(keys) => keys
-                .iter()
-                .map(|key| {
+            ast::OrderByKind::Expressions(keys) => {
+                let mut order = Vec::new();
+                for key in keys {
                     take_apart!(key => ast::OrderByExpr { expr, options } refusing with_fill);
-                    Ordering::new(self.sorted_output(expr, outputs)?, options)
-                })
-                .collect(),
+                    let mut bind = |binder: &mut Self| Ordering::new(binder.sorted_output(expr, outputs)?, options);
+                    match self.for_each_match(expr, &mut bind)? {
+                        Some(keys) => order.extend(keys),
+                        None => order.push(bind(self)?),
+                    }
+                }
+                Ok(order)
+            }
         }
     }
 
@@ -170,7 +174,10 @@ impl<'a> Binder<'a> {
         let count = match fetch {
             Some(_) if limit.is_some() => return Err(invalid("a query cannot have both LIMIT and FETCH")),
             Some(fetch) => {
-                take_apart!(fetch => ast::Fetch { quantity } refusing with_ties, percent);
+                let ast::Fetch { quantity, with_ties, percent } = fetch;
+                refuse(with_ties, "WITH TIES")
+                    .map_err(|error| error.with_hint("write QUALIFY rank() OVER (...) <= n"))?;
+                refuse(percent, "FETCH with a percentage")?;
                 if quantity.is_some() { self.row_count(quantity.as_ref(), "FETCH")? } else { Some(1) }
             }
             None => self.row_count(limit, "LIMIT")?,
@@ -189,15 +196,6 @@ impl<'a> Binder<'a> {
             _ => Ok(None),
         });
         count.map_err(|error| locate(error, syntax))
-    }
-
-    /// Binds an expression whose value must be known before the query runs.
-    pub fn constant(&mut self, syntax: &'a ast::Expr, place: &'static str) -> Result<Expr> {
-        let (expr, _) = self.within(Vec::new(), Clause::Rows(place), |binder| binder.expr(syntax))?;
-        if expr.columns().next().is_some() {
-            return Err(locate(unsupported(format!("a column or a subquery in {place}")), syntax));
-        }
-        Ok(expr)
     }
 }
 

@@ -2,18 +2,22 @@
 
 use std::sync::Arc;
 
+use dunnart_expr::Expr;
 use dunnart_plan::Plan;
 use dunnart_vector::{DataType, Result};
 use sqlparser::ast;
 
 use super::Binder;
-use super::block::{Block, Distinct, Item, Source};
+use super::block::{Block, Distinct, Item, Source, Variation};
+use super::columns::selector;
 use super::grouping::GroupBy;
 use super::label::label_among;
-use super::relation::{Finder, Named, Relation, find, unknown_column, unknown_table};
+use super::relation::{Finder, Named, Relation};
+use super::scope::Clause;
+use super::star::{adjusted, fields, members, of_tables};
 use super::window::check_window_names;
 use crate::limits::{MAX_DEPTH, too_deep};
-use crate::parse::{as_path, locate, names, simple_name};
+use crate::parse::{Marker, as_path, called, locate};
 use crate::refuse::{invalid, refuse, take_apart, unsupported};
 
 /// What a select list is written against.
@@ -36,8 +40,13 @@ impl<'a> Binder<'a> {
         if lateral_views.len() > MAX_DEPTH {
             return Err(too_deep());
         }
-        let input = self.from(from)?.unwrap_or_else(|| Relation::new(Plan::one_row(), []));
+        let marker = projection.first().and_then(Marker::of_item);
+        let from_tables = if marker == Some(Marker::Tables) { &[] } else { &from[..] };
+        let input = self.from(from_tables)?.unwrap_or_else(|| Relation::new(Plan::one_row(), []));
         let input = lateral_views.iter().try_fold(input, |input, view| self.lateral_view(input, view))?;
+        if let Some(marker) = marker {
+            return self.respelt(marker, input, select, order_by);
+        }
         check_window_names(named_window)?;
         let items = match flavor {
             ast::SelectFlavor::FromFirstNoSelect => Item::all(&input.columns),
@@ -59,6 +68,33 @@ impl<'a> Binder<'a> {
         let (filter, having, qualify) = (selection.as_ref(), having.as_ref(), qualify.as_ref());
         let named_windows = named_window;
         self.block(input, Block { items, filter, group_by, having, named_windows, qualify, distinct, order_by })
+    }
+
+    /// A statement of another kind, which reached the parser as a `SELECT`.
+    fn respelt(
+        &mut self,
+        marker: Marker,
+        input: Relation,
+        select: &'a ast::Select,
+        order_by: Option<&'a ast::OrderBy>,
+    ) -> Result<Relation> {
+        let has_groups = !matches!(&select.group_by, ast::GroupByExpr::Expressions(keys, _) if keys.is_empty());
+        let has_filter = select.selection.is_some() || select.having.is_some() || select.qualify.is_some();
+        if has_filter || !select.named_window.is_empty() || (has_groups && marker != Marker::Pivot) {
+            let verb = marker.spelling().trim_matches(['<', '>']).to_uppercase();
+            return Err(invalid(format!("{verb} takes no such clause"))
+                .with_hint("put it in parentheses, and select from that"));
+        }
+        let rows = match marker {
+            Marker::Pivot => return self.pivot(input, select, order_by),
+            Marker::Unpivot => self.unpivot_statement(input, select)?,
+            Marker::Describe => self.description(input),
+            Marker::Summarize => self.summarized(input)?,
+            Marker::Tables => self.tables(&select.from)?,
+            _ => return Err(invalid("expected a query")),
+        };
+        let items = Item::all(&rows.columns);
+        self.block(rows, Block { items, order_by, ..Block::default() })
     }
 
     pub fn select_list(&mut self, list: &'a [ast::SelectItem], input: &[Named]) -> Result<Vec<Item<'a>>> {
@@ -84,17 +120,9 @@ impl<'a> Binder<'a> {
     fn select_item(&mut self, item: &'a ast::SelectItem, within: &Input, items: &mut Vec<Item<'a>>) -> Result<()> {
         let input = within.columns;
         let (expanded, options) = match item {
-            ast::SelectItem::UnnamedExpr(expr) => {
-                items.push(Item {
-                    name: self.name_within(expr, within),
-                    aliased: false,
-                    source: Source::new(expr, Vec::new()),
-                });
-                return Ok(());
-            }
+            ast::SelectItem::UnnamedExpr(expr) => return self.expression_item(expr, None, within, items),
             ast::SelectItem::ExprWithAlias { expr, alias } => {
-                items.push(Item::aliased(&alias.value, expr));
-                return Ok(());
+                return self.expression_item(expr, Some(&alias.value), within, items);
             }
             ast::SelectItem::ExprWithAliases { expr, aliases } => {
                 let source = Source::new(expr, aliases.iter().map(|alias| alias.value.as_str()).collect());
@@ -107,12 +135,50 @@ impl<'a> Binder<'a> {
             ast::SelectItem::Wildcard(_) if input.is_empty() => return Err(invalid("* needs a FROM clause")),
             ast::SelectItem::Wildcard(options) => (of_tables(input.iter().filter(|named| !named.hidden)), options),
             ast::SelectItem::QualifiedWildcard(ast::SelectItemQualifiedWildcardKind::ObjectName(name), options) => {
-                (members(simple_name(name)?, input)?, options)
+                (members(name, input)?, options)
             }
-            _ => return Err(unsupported(format!("the select item {item}"))),
+            ast::SelectItem::QualifiedWildcard(ast::SelectItemQualifiedWildcardKind::Expr(value), options) => {
+                let place = Clause::Rows("a struct before .*");
+                let (value, frame) = self.within(input.to_vec(), place, |binder| binder.expr(value))?;
+                if frame.attached() > 0 || value.is_volatile() {
+                    return Err(unsupported("a subquery or a volatile function before .*")
+                        .with_hint("select it under a name first"));
+                }
+                self.state.meter.charge(value.walk().count() * fields(&value)?.len())?;
+                (fields(&value)?, options)
+            }
         };
         self.state.meter.charge(expanded.len())?;
         items.extend(adjusted(expanded, options)?);
+        Ok(())
+    }
+
+    fn expression_item(
+        &mut self,
+        expr: &'a ast::Expr,
+        alias: Option<&'a str>,
+        input: &Input,
+        items: &mut Vec<Item<'a>>,
+    ) -> Result<()> {
+        if let Some(selector) = selector(expr)? {
+            let matches = self.matches(&selector, input.columns)?;
+            for (name, column) in &matches.columns {
+                let (name, source) = (
+                    matches.renamed(name, alias.unwrap_or("\\0"))?,
+                    Source::Varied(expr, Variation::Column(column.clone())),
+                );
+                items.push(Item { name, aliased: alias.is_some(), source });
+            }
+        } else if let Some(value) = unnested_struct(expr, input)? {
+            items.extend(fields(&value)?.into_iter().map(|(_, item)| item));
+        } else {
+            items.push(match alias {
+                Some(alias) => Item::aliased(alias, expr),
+                None => {
+                    Item { name: self.name_within(expr, input), aliased: false, source: Source::new(expr, Vec::new()) }
+                }
+            });
+        }
         Ok(())
     }
 
@@ -130,80 +196,14 @@ impl<'a> Binder<'a> {
     }
 }
 
-/// The items of a `*`, each with the table that it comes from.
-type Expanded<'a> = Vec<(Option<Arc<str>>, Item<'a>)>;
-
-fn of_tables<'a, 'n>(columns: impl Iterator<Item = &'n Named>) -> Expanded<'a> {
-    columns.map(|named| (named.table.clone(), Item::passing(&named.column))).collect()
-}
-
-/// The columns of a table, or else the fields of a struct.
-fn members<'a>(name: &ast::Ident, input: &[Named]) -> Result<Expanded<'a>> {
-    let columns = of_tables(input.iter().filter(|named| named.is_in(name)));
-    if !columns.is_empty() {
-        return Ok(columns);
-    }
-    let column = find(input, None, name)?.map(|index| &input[index].column);
-    let Some((column, DataType::Struct(fields))) = column.map(|column| (column, &column.ty)) else {
-        return Err(unknown_table(name, input.iter().filter_map(|named| named.table.as_deref())));
+/// The struct of `unnest(column)`, which stands for its fields.
+fn unnested_struct(item: &ast::Expr, input: &Input) -> Result<Option<Expr>> {
+    let argument = match called(item) {
+        Some((name, [ast::FunctionArg::Unnamed(ast::FunctionArgExpr::Expr(argument))])) if name == "unnest" => argument,
+        _ => return Ok(None),
     };
-    let member = |name: &Arc<str>| {
-        Ok((None, Item { name: Arc::clone(name), aliased: false, source: Source::Bound(column.expr().field(name)?) }))
-    };
-    fields.iter().map(|field| member(&field.name)).collect()
-}
-
-/// Applies `EXCLUDE`, `REPLACE` and `RENAME`.
-fn adjusted<'a>(mut expanded: Expanded<'a>, options: &'a ast::WildcardAdditionalOptions) -> Result<Vec<Item<'a>>> {
-    take_apart! {
-        options => ast::WildcardAdditionalOptions { opt_exclude, opt_replace, opt_rename, wildcard_token: _ }
-        refusing opt_ilike as "* ILIKE", opt_except as "* EXCEPT", opt_alias as "an alias for *"
-    }
-    let excluded = match opt_exclude {
-        None => &[],
-        Some(ast::ExcludeSelectItem::Single(name)) => std::slice::from_ref(name),
-        Some(ast::ExcludeSelectItem::Multiple(names)) => names.as_slice(),
-    };
-    for name in excluded {
-        let parts: Vec<&ast::Ident> = name.0.iter().filter_map(ast::ObjectNamePart::as_ident).collect();
-        let positions = match parts[..] {
-            [table, column] => positions(&expanded, Some(table), column)?,
-            _ => positions(&expanded, None, simple_name(name)?)?,
-        };
-        for position in positions.into_iter().rev() {
-            expanded.remove(position);
-        }
-    }
-    for replacement in opt_replace.iter().flat_map(|replace| &replace.items) {
-        let ast::ReplaceSelectElement { expr, column_name, as_keyword: _ } = &**replacement;
-        for position in positions(&expanded, None, column_name)? {
-            expanded[position].1 = Item::aliased(&column_name.value, expr);
-        }
-    }
-    let renamed = match opt_rename {
-        None => &[],
-        Some(ast::RenameSelectItem::Single(pair)) => std::slice::from_ref(pair),
-        Some(ast::RenameSelectItem::Multiple(pairs)) => pairs.as_slice(),
-    };
-    // All are found before any is renamed, so that two names can be exchanged.
-    let found = renamed.iter().map(|pair| positions(&expanded, None, &pair.ident)).collect::<Result<Vec<_>>>()?;
-    for (pair, positions) in renamed.iter().zip(found) {
-        for position in positions {
-            expanded[position].1.name = pair.alias.value.as_str().into();
-            expanded[position].1.aliased = true;
-        }
-    }
-    Ok(expanded.into_iter().map(|(_, item)| item).collect())
-}
-
-/// Where the items called `name` are. There is at least one.
-fn positions(expanded: &Expanded, table: Option<&ast::Ident>, name: &ast::Ident) -> Result<Vec<usize>> {
-    let is_called = |(own_table, item): &(Option<Arc<str>>, Item)| {
-        names(name, &item.name) && table.is_none_or(|table| own_table.as_deref().is_some_and(|own| names(table, own)))
-    };
-    let positions: Vec<usize> = (0..expanded.len()).filter(|&index| is_called(&expanded[index])).collect();
-    if positions.is_empty() {
-        return Err(unknown_column(name, expanded.iter().map(|(_, item)| &*item.name)));
-    }
-    Ok(positions)
+    let found = as_path(argument).map(|path| input.finder.path(input.columns, path)).transpose()?.flatten();
+    let Some((column, inner)) = found else { return Ok(None) };
+    let value = inner.iter().try_fold(column.expr(), |value, field| value.field(&field.value))?;
+    Ok(matches!(value.ty, DataType::Struct(_)).then_some(value))
 }

@@ -1,7 +1,5 @@
 //! Statements: `EXPLAIN`, `CREATE`, `INSERT` and `DROP`.
 
-use std::sync::Arc;
-
 use dunnart_expr::Expr;
 use dunnart_vector::{Code, DataType, Error, Field, Result};
 use sqlparser::ast;
@@ -11,8 +9,7 @@ use super::relation::{Relation, suffix_duplicates, unknown_column};
 use super::types::data_type;
 use crate::parse::{Sql, locate, locate_at, names, simple_name};
 use crate::refuse::{invalid, refuse, take_apart, unsupported};
-use crate::request::Body;
-use crate::{Entry, IfExists, Request, Statement, TableColumn};
+use crate::{DEFAULT_SCHEMA, Entry, IfExists, Statement, TableColumn, TableName, unknown_schema};
 
 impl<'a> Binder<'a> {
     pub fn statement(&mut self, sql: &'a Sql) -> Result<Statement> {
@@ -44,13 +41,42 @@ impl<'a> Binder<'a> {
             ast::Statement::CreateTable(create) => self.create_table(create),
             ast::Statement::CreateView(create) => self.create_view(create, &sql.params),
             ast::Statement::Insert(insert) => self.insert(insert),
-            ast::Statement::Drop { object_type, if_exists, names, cascade, restrict, purge, temporary: _, table } => {
-                refuse(cascade, "CASCADE")?;
-                refuse(restrict, "RESTRICT")?;
+            ast::Statement::Drop {
+                object_type,
+                if_exists,
+                names,
+                cascade,
+                restrict: _,
+                purge,
+                temporary: _,
+                table,
+            } => {
                 refuse(purge, "PURGE")?;
                 refuse(table, "DROP ... ON")?;
-                self.drop(*object_type, names, *if_exists)
+                match object_type {
+                    ast::ObjectType::Schema => self.drop_schemas(names, *if_exists, *cascade),
+                    // Nothing depends on a table or a view, as a view is bound afresh each time.
+                    kind => self.drop(*kind, names, *if_exists),
+                }
             }
+            ast::Statement::CreateSchema {
+                schema_name,
+                or_replace,
+                if_not_exists,
+                with,
+                options,
+                default_collate_spec,
+                clone,
+            } => {
+                let has_options =
+                    with.is_some() || options.is_some() || default_collate_spec.is_some() || clone.is_some();
+                refuse(&has_options, "a schema option")?;
+                refuse(or_replace, "CREATE OR REPLACE SCHEMA")?;
+                let ast::SchemaName::Simple(name) = schema_name else { return Err(unsupported("AUTHORIZATION")) };
+                Ok(Statement::CreateSchema { name: schema(name)?, if_exists: if_exists(false, *if_not_exists)? })
+            }
+            ast::Statement::Set(_) => Err(unsupported("SET")
+                .with_hint("settings such as `timeZone` and `memoryLimit` are options of the Context")),
             other => {
                 let text = other.to_string();
                 let words =
@@ -102,30 +128,8 @@ impl<'a> Binder<'a> {
             }
             (_, Some(_)) => return Err(unsupported("CREATE TABLE with both columns and AS")),
         };
-        let (name, if_exists) = (simple_name(name)?.value.clone(), if_exists(*or_replace, *if_not_exists)?);
+        let (name, if_exists) = (TableName::of(name)?.to_string(), if_exists(*or_replace, *if_not_exists)?);
         Ok(Statement::CreateTable { name, if_exists, columns, query })
-    }
-
-    fn create_view(&mut self, create: &ast::CreateView, values: &Arc<[Expr]>) -> Result<Statement> {
-        take_apart! {
-            create => ast::CreateView {
-                name, columns, query, or_replace, if_not_exists, options, temporary: _, name_before_not_exists: _,
-            }
-            refusing or_alter, materialized as "MATERIALIZED VIEW", secure, cluster_by, comment, with_no_schema_binding,
-                copy_grants, to, params as "a view parameter"
-        }
-        refuse(&(*options != ast::CreateTableOptions::None), "a view option")?;
-        let name = simple_name(name)?;
-        let query = if columns.is_empty() { query.clone() } else { with_column_list(query, name, columns)? };
-        let sql = Sql { statement: ast::Statement::Query(query), params: Arc::clone(values) };
-        let stream = Request::new(Body::Sql(Box::new(sql)))?;
-        // Binding it now shows its errors at once, and refuses a view that would read itself.
-        self.stream(&name.value, &stream)?;
-        Ok(Statement::CreateView {
-            name: name.value.clone(),
-            if_exists: if_exists(*or_replace, *if_not_exists)?,
-            stream,
-        })
     }
 
     fn insert(&mut self, insert: &'a ast::Insert) -> Result<Statement> {
@@ -138,10 +142,12 @@ impl<'a> Binder<'a> {
         }
         let ast::TableObject::TableName(name) = table else { return Err(unsupported(format!("INSERT INTO {table}"))) };
         let source = source.as_ref().ok_or_else(|| unsupported("DEFAULT VALUES"))?;
-        let name = simple_name(name)?;
-        let Entry::Table(table) = self.find_entry(name)? else {
-            let error = invalid(format!("cannot insert into {:?}: it is a view or a registered stream", name.value));
-            return Err(locate_at(error, name.span.start));
+        let target = TableName::of(name)?.to_string();
+        let Entry::Table(table) = self.find_entry(&target).map_err(|error| locate(error, name))? else {
+            return Err(locate(
+                invalid(format!("cannot insert into {target:?}: it is a view or a registered stream")),
+                name,
+            ));
         };
         let fields = table.fields();
         let targets = insert_targets(fields, columns)?;
@@ -159,31 +165,56 @@ impl<'a> Binder<'a> {
             row[target].1 = column.expr().cast(&fields[target].ty)?;
         }
         let (plan, columns) = self.project(plan, row);
-        Ok(Statement::Insert { table: name.value.clone(), query: self.finish(Relation::new(plan, columns))? })
+        Ok(Statement::Insert { table: target, query: self.finish(Relation::new(plan, columns))? })
     }
 
     fn drop(&self, kind: ast::ObjectType, listed: &[ast::ObjectName], if_exists: bool) -> Result<Statement> {
         refuse(&!matches!(kind, ast::ObjectType::Table | ast::ObjectType::View), &format!("DROP {kind}"))?;
         let mut names = Vec::new();
         for name in listed {
-            let ident = simple_name(name)?;
-            let actual = match self.find_entry(ident) {
+            let table = TableName::of(name)?.to_string();
+            let actual = match self.find_entry(&table) {
                 Ok(Entry::Table(_)) => ast::ObjectType::Table,
                 Ok(Entry::Stream(_)) => ast::ObjectType::View,
                 Err(_) if if_exists => continue,
-                Err(missing) => return Err(missing),
+                Err(missing) => return Err(locate(missing, name)),
             };
             if actual != kind {
-                let error = invalid(format!("{:?} is not a {}", ident.value, kind.to_string().to_lowercase()));
+                let error = invalid(format!("{table:?} is not a {}", kind.to_string().to_lowercase()));
                 return Err(locate(error.with_hint(format!("write DROP {actual} {name}")), name));
             }
-            names.push(ident.value.clone());
+            names.push(table);
         }
         Ok(Statement::Drop { names })
     }
+
+    fn drop_schemas(&self, listed: &[ast::ObjectName], if_exists: bool, cascade: bool) -> Result<Statement> {
+        let mut names = Vec::new();
+        for syntax in listed {
+            match schema(syntax)? {
+                name if name.eq_ignore_ascii_case(DEFAULT_SCHEMA) => {
+                    return Err(invalid("the schema main cannot be dropped"));
+                }
+                name if self.catalog.has_schema(&name) => names.push(name),
+                _ if if_exists => {}
+                name => return Err(locate(unknown_schema(&name), syntax)),
+            }
+        }
+        Ok(Statement::DropSchemas { names, cascade })
+    }
 }
 
-fn if_exists(or_replace: bool, if_not_exists: bool) -> Result<IfExists> {
+fn schema(syntax: &ast::ObjectName) -> Result<String> {
+    let TableName { schema: qualifier, name } = TableName::of(syntax)?;
+    // `temp.t` is a table of the default schema, so no other can have that name.
+    let is_reachable = TableName::from_parts(&[&name, "t"]).is_some_and(|table| table.is_in(&name));
+    if qualifier != DEFAULT_SCHEMA || !is_reachable {
+        return Err(locate(invalid(format!("{syntax} cannot be the name of a schema")), syntax));
+    }
+    Ok(name)
+}
+
+pub fn if_exists(or_replace: bool, if_not_exists: bool) -> Result<IfExists> {
     match (or_replace, if_not_exists) {
         (false, false) => Ok(IfExists::Fail),
         (false, true) => Ok(IfExists::Keep),
@@ -232,20 +263,4 @@ fn insert_targets(fields: &[Field], listed: &[ast::ObjectName]) -> Result<Vec<us
         targets.push(target);
     }
     Ok(targets)
-}
-
-/// `SELECT * FROM (query) AS name(columns)`.
-fn with_column_list(query: &ast::Query, name: &ast::Ident, columns: &[ast::ViewColumnDef]) -> Result<Box<ast::Query>> {
-    let column = |definition: &ast::ViewColumnDef| {
-        take_apart!(definition => ast::ViewColumnDef { name, data_type } refusing options);
-        Ok(ast::TableAliasColumnDef { name: name.clone(), data_type: data_type.clone() })
-    };
-    let columns = columns.iter().map(column).collect::<Result<_>>()?;
-    let alias = Some(ast::TableAlias { explicit: true, name: name.clone(), columns, at: None });
-    let relation = ast::TableFactor::Derived { lateral: false, subquery: Box::new(query.clone()), alias, sample: None };
-    let mut wrapper = crate::parse::query("SELECT *")?;
-    if let ast::SetExpr::Select(select) = &mut *wrapper.body {
-        select.from.push(ast::TableWithJoins { relation, joins: Vec::new() });
-    }
-    Ok(wrapper)
 }

@@ -54,6 +54,9 @@ impl<'a> Binder<'a> {
 
     /// In a conjunct null is as good as false, so there `(a, b) IN (...)` need only look for an equal row.
     fn conjunct(&mut self, term: &'a ast::Expr) -> Result<Expr> {
+        if let Some(tests) = self.for_each_match(term, |binder| binder.condition(term))? {
+            return Ok(Expr::and(tests));
+        }
         if let ast::Expr::In { expr, target: ast::InTarget::Subquery(query), negated: false, global: false } = term
             && let ast::Expr::Tuple(row) = without_parentheses(expr)
         {

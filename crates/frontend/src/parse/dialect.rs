@@ -68,6 +68,8 @@ impl Dialect for Dunnart {
             })),
             Token::StringConcat
             | Token::Tilde
+            | Token::TildeAsterisk
+            | Token::ExclamationMarkTildeAsterisk
             | Token::ExclamationMarkTilde
             | Token::DoubleTilde
             | Token::DoubleTildeAsterisk
@@ -83,6 +85,13 @@ impl Dialect for Dunnart {
         }
         if parser.consume_tokens(&[Token::LParen, Token::RParen]) {
             return Some(Ok(Expr::Tuple(Vec::new())));
+        }
+        if let [Token::LParen, Token::Word(first), next] = parser.peek_tokens_ref().map(|next| &next.token)
+            && (first.keyword == Keyword::FROM || (first.keyword == Keyword::VALUES && *next == Token::LParen))
+        {
+            parser.advance_token();
+            let query = parser.parse_query();
+            return Some(query.and_then(|query| parser.expect_token(&Token::RParen).map(|_| Expr::Subquery(query))));
         }
         if parser.parse_keywords(&[Keyword::GROUPING, Keyword::SETS]) {
             return Some(nested_grouping_sets(parser));

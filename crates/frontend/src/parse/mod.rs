@@ -14,6 +14,7 @@ use std::sync::Arc;
 use dunnart_expr::Expr;
 use dunnart_vector::{Code, Error, Position, Result};
 use sqlparser::ast::{self, VisitMut};
+use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
@@ -73,13 +74,43 @@ fn parse_tokens<T: VisitMut>(tokens: Vec<TokenWithSpan>, rule: Rule<T>) -> Resul
     let end = tokens.last().and_then(|token| position(token.span.end));
     with_stack(tokens.len(), || {
         let tokens = respell::respelt(tokens)?;
-        let parser = Parser::new(&dialect::Dunnart).with_recursion_limit(MAX_DEPTH);
-        let mut parser = parser.with_tokens_with_locations(tokens);
+        let mut parser = parser(tokens);
         let parsed = rule(&mut parser).and_then(|tree| parser.expect_token(&Token::EOF).map(|_| tree));
-        let mut tree = parsed.map_err(|error| syntax_error(error, end))?;
+        let mut tree = parsed.map_err(|error| innermost(syntax_error(error, end), &parser.into_tokens(), end))?;
         shape::bound_depth(&mut tree)?;
         Ok(tree)
     })
+}
+
+fn parser(tokens: Vec<TokenWithSpan>) -> Parser<'static> {
+    Parser::new(&dialect::Dunnart).with_recursion_limit(MAX_DEPTH).with_tokens_with_locations(tokens)
+}
+
+/// After an error in a subquery of `FROM`, the parser tries it as a join, and reports why it is not that. Parsing the
+/// subquery alone finds the true fault, which lies further on.
+fn innermost(mut error: Error, tokens: &[TokenWithSpan], end: Option<Position>) -> Error {
+    const MOST_LEVELS: usize = 8;
+    let place = |error: &Error| error.position.map(|at| (at.line, at.column));
+    for _ in 0..MOST_LEVELS {
+        let Some(at) = tokens.iter().position(|token| position(token.span.start) == error.position) else { break };
+        let starts_query = |pair: &[TokenWithSpan]| match (&pair[0].token, &pair[1].token) {
+            (Token::LParen, Token::Word(word)) => {
+                matches!(word.keyword, Keyword::SELECT | Keyword::WITH | Keyword::FROM)
+            }
+            _ => false,
+        };
+        let Some(open) = tokens[..=at].windows(2).rposition(starts_query) else { break };
+        let mut parser = parser(tokens[open + 1..].to_vec());
+        match parser
+            .parse_query()
+            .and_then(|_| parser.expect_token(&Token::RParen))
+            .map_err(|own| syntax_error(own, end))
+        {
+            Err(own) if place(&own) >= place(&error) && own.message != error.message => error = own,
+            _ => break,
+        }
+    }
+    error
 }
 
 /// The parser gives its position only as the end of its message, and none at the `end` of the text.

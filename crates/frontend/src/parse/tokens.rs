@@ -24,6 +24,15 @@ pub fn split(text: &str) -> Result<Vec<TokenWithSpan>> {
         locate_at(Error::new(Code::Syntax, message), error.location)
     })?;
     tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
+    // The tokenizer reads `0x1F` as it does `X'1F'`, which is one character longer.
+    let is_hex_number = |next: &&TokenWithSpan| match &next.token {
+        Token::HexStringLiteral(digits) => next.span.end.column == next.span.start.column + digits.len() as u64 + 2,
+        _ => false,
+    };
+    if let Some(number) = tokens.iter().find(is_hex_number) {
+        let error = unsupported("a hexadecimal number").with_hint("write it in decimal, or X'1F' for a BLOB");
+        return Err(locate_at(error, number.span.start));
+    }
     if tokens.len() > MAX_TOKENS {
         return Err(too_long(MAX_TOKENS, "tokens"));
     }

@@ -28,7 +28,7 @@ fn a_long_chain_of_unions_is_one_node() {
     assert!(matches!(query.plan, Plan::Union { inputs, .. } if inputs.len() == 5000));
 }
 
-fn shapes(levels: usize) -> [String; 13] {
+fn shapes(levels: usize) -> [String; 18] {
     [
         format!("select {} from t", chain(levels, |_| "id".into(), " + ")),
         format!("select {}", nest(levels, "(", "1", ")")),
@@ -42,6 +42,11 @@ fn shapes(levels: usize) -> [String; 13] {
         format!("from {}", nest(levels, "(", "t cross join u", ")")),
         format!("select 1 from {}", chain(levels, |_| "t".into(), ", ")),
         chain(levels, |i| format!("select {i}"), " except "),
+        format!("select id{} from t", ".abs()".repeat(levels)),
+        format!("select 1 from t group by {}", nest(levels, "grouping sets (", "id", ")")),
+        format!("select {}", nest(levels, "[x for x in ", "[1]", "]")),
+        format!("select {} from t", chain(levels, |i| format!("rank() over (order by id + {i})"), ", ")),
+        format!("from t {}", chain(levels, |i| format!("unpivot (n for name{i} in (n))"), " ")),
         format!("with {} from c{levels}", {
             chain(
                 levels + 1,
@@ -97,4 +102,34 @@ fn api_chains_of_or_are_flat_and_other_expressions_are_limited() {
     assert_eq!(filter(5000, "or", |last| [last, 0]), None);
     assert_eq!(filter(5000, "+", |last| [last, 0]), Some(Code::LimitExceeded));
     assert_eq!(filter(60, "+", |last| [last, last]), Some(Code::LimitExceeded));
+}
+
+/// Each would take minutes if an item were compared with all of those before it.
+#[test]
+fn wide_queries_bind() {
+    const WIDTH: usize = 30_000;
+    let list = |term: fn(usize) -> String| chain(WIDTH, term, ", ");
+    let wide = format!("(select {} from t)", list(|i| format!("id + {i} as c{i}")));
+    let columns = list(|i| format!("c{i}"));
+    let cases = [
+        (format!("select {} from t", list(|i| format!("sum(id + {i})"))), WIDTH),
+        (format!("select {} from t", list(|i| format!("lag(id, {i}) over (order by n)"))), WIDTH),
+        (format!("select {columns} from {wide} group by {columns}"), WIDTH),
+        (format!("select {} from {wide}", list(|i| format!("max(c{i})"))), WIDTH),
+        (format!("select case id {} end from t", chain(WIDTH, |i| format!("when {i} then n + {i}"), " ")), 1),
+        (format!("from t where id in ({})", list(|i| i.to_string())), 2),
+        (format!("from t {}", chain(100, |i| format!("join t as t{i} on t{i}.id = t.n"), " ")), 202),
+    ];
+    for (text, width) in cases {
+        assert_eq!(World::new().sql(&text).unwrap().output.len(), width, "{}", &text[..40]);
+    }
+}
+
+#[test]
+fn grouping_sets_are_counted_before_they_are_written_out() {
+    let cube = |keys| {
+        World::new().sql(&format!("select 1 from t group by cube ({})", chain(keys, |i| format!("id + {i}"), ", ")))
+    };
+    assert!(cube(12).is_ok());
+    assert_eq!([13, 500].map(|keys| cube(keys).unwrap_err().code), [Code::LimitExceeded; 2]);
 }

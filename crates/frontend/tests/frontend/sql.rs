@@ -1,3 +1,4 @@
+use dunnart_frontend::TableName;
 use dunnart_vector::{Code, Position};
 use serde_json::json;
 
@@ -17,6 +18,13 @@ fn columns_are_named_as_duckdb_names_them() {
         ("case id when 1 then 2 end", "CASE  WHEN ((id = 1)) THEN (2) ELSE NULL END"),
         ("count(*)", "count_star()"),
         ("SUM(distinct id) filter (where n>1)", "sum(DISTINCT id) FILTER (WHERE (n > 1))"),
+        ("count(*) over (partition by n order by id desc)", "count() OVER (PARTITION BY n ORDER BY id DESC)"),
+        (
+            "sum(n) over (rows 1 preceding exclude ties)",
+            "sum(n) OVER (ROWS BETWEEN 1 PRECEDING AND CURRENT ROW EXCLUDE TIES)",
+        ),
+        ("list(n order by id desc)", "list(n ORDER BY id DESC)"),
+        ("id in [1]", "contains(list_value(1), id)"),
         ("[id,2]", "list_value(id, 2)"),
     ];
     for (item, name) in cases {
@@ -42,6 +50,12 @@ fn errors_point_into_the_text() {
     assert_eq!(error.hint.as_deref(), Some("did you mean \"id\"?"));
 
     let error = World::new().sql("select 1 +\n)").unwrap_err();
+    assert_eq!((error.code, error.position), (Code::Syntax, Some(Position { line: 2, column: 1 })));
+}
+
+#[test]
+fn a_syntax_error_in_a_subquery_is_reported_where_it_is() {
+    let error = World::new().sql("from (select id, n from (select id, n from t where\n) a) b").unwrap_err();
     assert_eq!((error.code, error.position), (Code::Syntax, Some(Position { line: 2, column: 1 })));
 }
 
@@ -84,4 +98,17 @@ fn a_cte_is_shared_only_if_it_is_read_twice_and_is_more_than_a_scan() {
     assert_eq!(shared("with c as (select n + 1 from t where id > 1) from c, c as d"), 0);
     assert_eq!(shared("with c as (select random() from t) from c, c as d"), 1);
     assert_eq!(shared("select (with c as (select sum(ref) from u where ref = id) select 1 from c, c as d) from t"), 0);
+}
+
+#[test]
+fn a_dotted_name_reads_back_as_it_prints() {
+    let cases =
+        [("t", "t"), ("MAIN.t", "t"), ("memory.shop.t", "shop.t"), ("\"a.b\".\"c\"", "\"a.b\".c"), ("a b", "a b")];
+    for (text, printed) in cases {
+        assert_eq!(TableName::parse(text).unwrap().to_string(), printed);
+        assert_eq!(TableName::parse(printed).unwrap().to_string(), printed);
+    }
+    for text in ["", "a.", "a.b.c", "\"a"] {
+        assert_eq!(TableName::parse(text).unwrap_err().code, Code::UnknownTable, "{text}");
+    }
 }

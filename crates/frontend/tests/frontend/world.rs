@@ -90,6 +90,18 @@ impl Catalog for World {
         self.0.keys().cloned().collect()
     }
 
+    fn has_schema(&self, _: &str) -> bool {
+        false
+    }
+
+    fn required_columns(&self, _: &str) -> Vec<usize> {
+        Vec::new()
+    }
+
+    fn answer(&self, _: usize) -> Option<Arc<[Value]>> {
+        None
+    }
+
     fn file(&self, _: &FileSource) -> Result<Arc<dyn Table>> {
         Ok(integers(&["x"]))
     }

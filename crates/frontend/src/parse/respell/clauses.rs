@@ -2,7 +2,7 @@
 
 use dunnart_vector::Result;
 use sqlparser::keywords::Keyword;
-use sqlparser::tokenizer::Token;
+use sqlparser::tokenizer::{Span, Token};
 
 use super::tree::{Node, position, starts_with};
 use super::word;
@@ -10,16 +10,19 @@ use crate::parse::{Marker, exact, locate_at};
 use crate::refuse::unsupported;
 
 /// Turns `ASOF ... JOIN` into `GLOBAL ... JOIN`, the one prefix that the parser takes before every kind of join,
-/// `exists(list, lambda)` into the call of a plain name, and `FILTER (p)` into `FILTER (WHERE p)`.
+/// `exists(list, lambda)` into the call of a plain name, `FILTER (p)` into `FILTER (WHERE p)`, and `IN (FROM t)` into
+/// `IN (SELECT * FROM (FROM t))`.
 pub fn keywords(nodes: &mut [Node]) -> Result<()> {
     for at in 0..nodes.len() {
         let follows_call = at > 1 && nodes[at - 1].is_parentheses() && nodes[at - 2].keyword() != Keyword::ON;
+        let follows_word = at > 0 && nodes[at - 1].is_word();
         let [own, rest @ ..] = &mut nodes[at..] else { continue };
         let arguments = rest.first().filter(|next| next.is_parentheses()).map(|next| &next.inner[..]);
         let refused = match own.keyword() {
             Keyword::GLOBAL if starts_join(rest) => Some("GLOBAL JOIN"),
             Keyword::USING if starts_with(rest, &["key"]) => Some("USING KEY"),
             Keyword::LIMIT if is_percentage(rest) => Some("LIMIT with a percentage"),
+            _ if at == 0 && own.token == Token::Mul && starts_with(rest, &["columns"]) => Some("*COLUMNS"),
             _ => (own.is("positional") && starts_with(rest, &["join"])).then_some("POSITIONAL JOIN"),
         };
         if let Some(what) = refused {
@@ -30,6 +33,13 @@ pub fn keywords(nodes: &mut [Node]) -> Result<()> {
             (Keyword::EXISTS, Some(inner)) if !is_query(inner) => own.token = Token::make_word("exists", Some('"')),
             (Keyword::FILTER, Some(inner)) if follows_call && !starts_with(inner, &["where"]) => {
                 rest[0].inner.insert(0, Node::word("WHERE", own.span));
+            }
+            (keyword @ (Keyword::IN | Keyword::ANY | Keyword::SOME | Keyword::ALL), Some([first, _, ..]))
+                if (keyword == Keyword::IN || !follows_word)
+                    && ["from", "values", "table"].iter().any(|verb| first.is(verb)) =>
+            {
+                let query = Node::parentheses(std::mem::take(&mut rest[0].inner), own.span);
+                rest[0].inner = select_all_from(own.span).into_iter().chain([query]).collect();
             }
             _ => {}
         }
@@ -60,6 +70,34 @@ pub fn is_query(nodes: &[Node]) -> bool {
         Some(first) => matches!(first.keyword(), SELECT | WITH | FROM | VALUES | PIVOT | UNPIVOT | TABLE),
         None => false,
     }
+}
+
+/// Within an expression, the parser takes a set operation only if it starts with `SELECT`.
+pub fn leading_select(nodes: &mut Vec<Node>) {
+    if let [first, operator, ..] = &nodes[..]
+        && first.is_parentheses()
+        && matches!(operator.keyword(), Keyword::UNION | Keyword::INTERSECT | Keyword::EXCEPT)
+    {
+        nodes.splice(..0, select_all_from(first.span));
+    }
+}
+
+fn select_all_from(span: Span) -> [Node; 3] {
+    [Node::word("SELECT", span), Node::new(Token::Mul, span), Node::word("FROM", span)]
+}
+
+/// In `ROLLUP ((a + 1) * 2)` the parser would end the key with its first parentheses. So it gets a pair of its own.
+pub fn whole_keys(keys: Vec<Node>) -> Vec<Node> {
+    let mut respelt = Vec::with_capacity(keys.len());
+    for key in keys.split_inclusive(|node| node.token == Token::Comma) {
+        let (key, comma) = key.split_at(key.iter().position(|node| node.token == Token::Comma).unwrap_or(key.len()));
+        match key {
+            [first, _, ..] if first.is_parentheses() => respelt.push(Node::parentheses(key.to_vec(), first.span)),
+            key => respelt.extend_from_slice(key),
+        }
+        respelt.extend_from_slice(comma);
+    }
+    respelt
 }
 
 /// `DESCRIBE t` becomes `SELECT <describe> FROM t`, and so can stand wherever a query can. So do its kin.

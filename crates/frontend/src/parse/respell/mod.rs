@@ -46,6 +46,13 @@ struct Brackets<'a> {
 
 fn level(mut nodes: Vec<Node>, brackets: Option<Brackets>) -> Result<Vec<Node>> {
     if brackets.is_none_or(|brackets| *brackets.opener == Token::LParen) {
+        let lead = brackets.and_then(|brackets| brackets.lead);
+        if lead.is_some_and(|lead| ["rollup", "cube", "sets"].iter().any(|word| lead.is(word))) {
+            nodes = clauses::whole_keys(nodes);
+        }
+        if brackets.is_some() {
+            clauses::leading_select(&mut nodes);
+        }
         nodes = clauses::inspection(reshape::pivots(nodes));
         nodes = clauses::prefix_aliases(sample::samples(nodes)?);
         clauses::keywords(&mut nodes)?;

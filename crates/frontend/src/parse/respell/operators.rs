@@ -27,11 +27,9 @@ pub fn operators(nodes: Vec<Node>, brackets: Option<Brackets>) -> Vec<Node> {
             (_, Token::CaretAt) => ("^@", 0),
             (_, Token::Overlap) => ("&&", 0),
             (_, Token::Arrow) if !is_lambda(&respelt, next, brackets) => ("->", 0),
-            _ if starts_star_pattern(&respelt, &node) && next.is_some_and(Node::is_literal) => {
-                let is_negated = last.is_some_and(|last| last.is("not"));
-                let test = respelt.split_off(respelt.len() - usize::from(is_negated));
-                respelt.pop();
-                respelt.extend(star_pattern(test.into_iter().chain([node]).chain(nodes.next()).collect()));
+            _ if node.is_literal() && star_of_pattern(&respelt).is_some() => {
+                let test = respelt.split_off(star_of_pattern(&respelt).unwrap_or_default());
+                respelt.extend(star_pattern(test.into_iter().skip(1).chain([node]).collect()));
                 continue;
             }
             _ if node.is("glob") && last.is_some_and(ends_operand) && next.is_some_and(starts_operand) => {
@@ -82,10 +80,12 @@ fn is_lambda(before: &[Node], next: Option<&Node>, brackets: Option<Brackets>) -
     starts_argument && (is_expected || !next.is_some_and(Node::is_literal))
 }
 
-/// Whether `node` is the `LIKE` of `* [NOT] LIKE 'pattern'`, or the last word of another such test.
-fn starts_star_pattern(before: &[Node], node: &Node) -> bool {
-    let is_test = ["like", "ilike", "glob"].iter().any(|test| node.is(test));
-    is_test && before.iter().rev().take(2).find(|node| !node.is("not")).is_some_and(|star| star.token == Token::Mul)
+/// Where the `*` is, if `before` ends in `* [NOT] LIKE` or in another such test.
+fn star_of_pattern(before: &[Node]) -> Option<usize> {
+    let is_test = |node: &&Node| ["not", "like", "ilike", "glob", "similar", "to"].iter().any(|word| node.is(word));
+    let words = before.iter().rev().take(3).take_while(is_test).count();
+    let star = before.len().checked_sub(words + 1).filter(|_| words > 0 && !before[before.len() - 1].is("not"))?;
+    (before[star].token == Token::Mul).then_some(star)
 }
 
 /// `COLUMNS(lambda name: name LIKE 'pattern')`.

@@ -1,0 +1,83 @@
+//! The names of tables and views.
+
+use std::fmt::{self, Display, Formatter};
+
+use dunnart_vector::{Code, Error, Result};
+use sqlparser::ast;
+
+use crate::parse::locate;
+
+/// The schema of a name that gives none.
+pub const DEFAULT_SCHEMA: &str = "main";
+
+/// It prints as the text that [`TableName::parse`] reads, which is how a [`Catalog`](crate::Catalog) is told it.
+#[derive(Clone, Debug)]
+pub struct TableName {
+    pub schema: String,
+    pub name: String,
+}
+
+impl TableName {
+    /// Reads `orders` or `shop.orders`. Only a part with a dot in it needs double quotes.
+    pub fn parse(text: &str) -> Result<Self> {
+        let (mut parts, mut part, mut is_quoted) = (Vec::new(), String::new(), false);
+        let mut chars = text.chars().peekable();
+        while let Some(next) = chars.next() {
+            match next {
+                '"' if is_quoted && chars.next_if_eq(&'"').is_some() => part.push('"'),
+                '"' if is_quoted || part.is_empty() => is_quoted = !is_quoted,
+                '.' if !is_quoted => parts.push(std::mem::take(&mut part)),
+                other => part.push(other),
+            }
+        }
+        parts.push(part);
+        let parts: Vec<&str> = parts.iter().map(String::as_str).collect();
+        Self::from_parts(&parts).filter(|_| !is_quoted).ok_or_else(|| malformed(text))
+    }
+
+    pub(crate) fn of(syntax: &ast::ObjectName) -> Result<Self> {
+        let parts: Option<Vec<&str>> = syntax.0.iter().map(|part| Some(part.as_ident()?.value.as_str())).collect();
+        parts.and_then(|parts| Self::from_parts(&parts)).ok_or_else(|| locate(malformed(&syntax.to_string()), syntax))
+    }
+
+    /// There is one database, which answers to both of DuckDB's names for those in memory.
+    pub(crate) fn from_parts(parts: &[&str]) -> Option<Self> {
+        let is_database = |part: &str| part.eq_ignore_ascii_case("memory") || part.eq_ignore_ascii_case("temp");
+        let (schema, name) = match *parts {
+            _ if parts.contains(&"") => return None,
+            [name] => (DEFAULT_SCHEMA, name),
+            [database, name] if is_database(database) => (DEFAULT_SCHEMA, name),
+            [schema, name] => (schema, name),
+            [database, schema, name] if is_database(database) => (schema, name),
+            _ => return None,
+        };
+        Some(Self { schema: schema.to_owned(), name: name.to_owned() })
+    }
+
+    pub fn is_in(&self, schema: &str) -> bool {
+        self.schema.to_lowercase() == schema.to_lowercase()
+    }
+}
+
+pub fn unknown_schema(name: &str) -> Error {
+    Error::new(Code::UnknownTable, format!("there is no schema named {name:?}"))
+        .with_hint("make one with CREATE SCHEMA")
+}
+
+fn malformed(text: &str) -> Error {
+    Error::new(Code::UnknownTable, format!("{text:?} is not the name of a table"))
+        .with_hint("write table or schema.table, with double quotes around a part that holds a dot")
+}
+
+impl Display for TableName {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let spelt = |part: &str| match part.contains(['.', '"']) {
+            true => format!("\"{}\"", part.replace('"', "\"\"")),
+            false => part.to_owned(),
+        };
+        if !self.is_in(DEFAULT_SCHEMA) {
+            write!(f, "{}.", spelt(&self.schema))?;
+        }
+        f.write_str(&spelt(&self.name))
+    }
+}
