@@ -6,6 +6,7 @@ import { Dunnart } from '../../benchmark/engines/dunnart.mjs'
 /** Settings that must not change any answer. */
 export interface Settings {
   threads: number
+  timeZone?: string
   optimize?: boolean
   batchRows?: number
   /** Every operator that can spill does so past this many bytes. */
@@ -13,8 +14,8 @@ export interface Settings {
 }
 
 /** An engine that also validates its plan after every rule. */
-export function openDunnart({ threads, ...hidden }: Settings): Dunnart {
-  return new Dunnart({ threads, [Symbol.for('dunnart.testing')]: { validate: true, ...hidden } })
+export function openDunnart({ threads, timeZone, ...hidden }: Settings): Dunnart {
+  return new Dunnart({ threads, timeZone, [Symbol.for('dunnart.testing')]: { validate: true, ...hidden } })
 }
 
 /** A folder that is removed when the process ends. */

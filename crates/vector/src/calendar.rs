@@ -44,33 +44,36 @@ impl Civil {
         // From March on, every five months hold 153 days.
         let fifths = 5 * day_of_year + 2;
         let (month, day) = (i64::from(fifths / 153 + 3), i64::from(fifths % 153 / 5 + 1));
-        if month > 12 { Self { year: year + 1, month: month - 12, day } } else { Self { year, month, day } }
+        let carry = i64::from(month > 12);
+        Self { year: year + carry, month: month - 12 * carry, day }
     }
 
     /// Days since 1970-01-01.
     #[inline]
     pub fn days(self) -> i64 {
-        let (year, month) = if self.month < 3 { (self.year - 1, self.month + 9) } else { (self.year, self.month - 3) };
+        let borrow = i64::from(self.month < 3);
+        let (year, month) = (self.year - borrow, self.month - 3 + 12 * borrow);
         let leap_days = year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400);
         365 * year + leap_days + (153 * month + 2) / 5 + self.day - 1 - DAYS_BEFORE_EPOCH
     }
 
     /// Days since 1970-01-01, if the day exists and a `DATE` holds it.
+    #[inline]
     pub fn checked_days(self) -> Option<i32> {
         let is_plausible = i32::try_from(self.year).is_ok() && (1..=12).contains(&self.month);
         let exists = is_plausible && (1..=self.days_in_month()).contains(&self.day);
         exists.then(|| self.days().try_into().ok())?
     }
 
+    #[inline]
     pub fn days_in_month(self) -> i64 {
-        match self.month {
-            2 => 28 + i64::from(self.year % 4 == 0 && (self.year % 100 != 0 || self.year % 400 == 0)),
-            4 | 6 | 9 | 11 => 30,
-            _ => 31,
-        }
+        // Without branches, which the months of real data would defeat. Long and short alternate, anew from August.
+        let is_leap = (self.year % 4 == 0) & ((self.year % 100 != 0) | (self.year % 400 == 0));
+        30 + ((self.month + self.month / 8) & 1) - i64::from(self.month == 2) * (2 - i64::from(is_leap))
     }
 
     /// The same day of a later or earlier month, or that month's last.
+    #[inline]
     pub fn plus_months(self, months: i64) -> Self {
         let months = 12 * self.year + self.month - 1 + months;
         let moved = Self { year: months.div_euclid(12), month: months.rem_euclid(12) + 1, day: self.day };

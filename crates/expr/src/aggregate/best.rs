@@ -3,11 +3,11 @@
 use dunnart_kernels as kernels;
 use dunnart_vector::{DataType, Mask, Result, Vector};
 
-use super::collect::{Buckets, unnested};
+use super::collect::{Buckets, detached, unnested};
 use super::ranking::{RankedRows, Ranking};
 use super::{Accumulator, Grouping, argument, joined};
 
-/// How many rows that have lost may be kept, beyond one for each that has not, before they are cleared out.
+/// How many rows that have lost may be kept, beyond a few for each that has not, before they are cleared out.
 const SLACK: usize = 1 << 12;
 
 #[derive(Clone, Copy)]
@@ -37,8 +37,8 @@ impl Best {
 
     fn keep(&mut self, winners: Vector) {
         self.kept_rows += winners.len();
-        // The keys of a chunk are about as large again.
-        self.kept_bytes += 2 * winners.bytes();
+        // Settling a tie may make a copy of the keys.
+        self.kept_bytes += winners.bytes() + 8 * self.ranking.0.len() * winners.len();
         let ranked = self.ranking.of(&winners, &self.ty);
         self.chunks.push((winners, ranked));
     }
@@ -78,7 +78,7 @@ impl Best {
         if !changed.is_empty() {
             let renumber = |(&group, at): (&u32, u32)| std::mem::replace(&mut holders[group as usize].row, at);
             let rows: Vec<u32> = changed.iter().zip(0..).map(renumber).collect();
-            self.keep(arg.take(&rows).detached()?);
+            self.keep(detached(&arg.take(&rows))?);
         }
         Ok(())
     }
@@ -104,7 +104,7 @@ impl Accumulator for Best {
         } else {
             self.offer(grouping, arg, &ranked)?;
         }
-        if self.kept_rows > 2 * groups + SLACK || self.chunks.len() > groups / 16 + 64 {
+        if self.kept_rows > 3 * groups + SLACK || self.chunks.len() > groups / 16 + 64 {
             let winners = self.take_winners()?.detached()?;
             let held = self.holders.iter_mut().zip(0..).filter(|(holder, _)| holder.chunk != VACANT.chunk);
             held.for_each(|(holder, group)| (holder.chunk, holder.row) = (0, group));

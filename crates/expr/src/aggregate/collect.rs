@@ -66,7 +66,7 @@ impl Buckets {
 }
 
 /// Spares the fields of structs a copy, where they pin nothing.
-fn detached(values: &Vector) -> Result<Vector> {
+pub(super) fn detached(values: &Vector) -> Result<Vector> {
     let Data::Struct(fields) = values.data() else { return values.detached() };
     let fields = fields.iter().map(Vector::detached).collect::<Result<_>>()?;
     Ok(Vector::structure(fields, values.len()).and_valid(values.validity().cloned()))

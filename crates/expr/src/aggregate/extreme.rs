@@ -2,7 +2,8 @@
 
 use dunnart_kernels::{self as kernels, extreme};
 use dunnart_vector::{
-    DataType, Int, Ints, Lane, Mask, Result, Storage, Vector, Width, float_of_key, signed_float_key, with_lanes,
+    DataType, Int, Ints, Lane, Mask, Result, Storage, Strings, Vector, Width, float_of_key, signed_float_key,
+    with_lanes,
 };
 
 use super::best::Best;
@@ -14,7 +15,9 @@ use crate::compare::keys;
 
 pub(super) fn accumulator<const GREATEST: bool>(ty: &DataType) -> Box<dyn Accumulator> {
     let storage = ty.storage();
-    if *ty == DataType::Interval || !matches!(storage, Storage::Bool | Storage::Int | Storage::Float) {
+    if storage == Storage::Bytes {
+        Box::new(StringExtreme::<GREATEST>::default())
+    } else if *ty == DataType::Interval || !matches!(storage, Storage::Bool | Storage::Int | Storage::Float) {
         Box::new(Best::new(
             Ranking(vec![Criterion { field: None, descending: GREATEST, nulls_first: false }]),
             ty.clone(),
@@ -93,4 +96,53 @@ impl<T: Int, const GREATEST: bool> Accumulator for KeyExtreme<T, GREATEST> {
 /// Keeps the two zeros apart, so that the result is one of the values.
 fn float_keys(floats: &Vector) -> Ints {
     Ints::new(kernels::map(&floats.floats(), signed_float_key), type_bounds(&DataType::Int64))
+}
+
+/// Where a group's string lies, in room that it keeps until a longer one comes.
+#[derive(Clone, Copy, Default)]
+struct Berth {
+    start: usize,
+    len: u32,
+    /// Zero until the group has a string.
+    room: u32,
+}
+
+#[derive(Default)]
+struct StringExtreme<const GREATEST: bool> {
+    berths: Vec<Berth>,
+    bytes: Vec<u8>,
+}
+
+impl<const GREATEST: bool> Accumulator for StringExtreme<GREATEST> {
+    fn update(&mut self, grouping: &Grouping, groups: usize, arg: Option<&Vector>) -> Result<()> {
+        let arg = argument(arg)?;
+        let (strings, Self { berths, bytes }) = (arg.strings(), self);
+        berths.resize(groups, Berth::default());
+        grouping.for_each(arg.validity(), |row, group| {
+            let (value, berth) = (strings.get(row), &mut berths[group]);
+            let best = &bytes[berth.start..][..berth.len as usize];
+            if berth.room == 0 || if GREATEST { value > best } else { value < best } {
+                berth.len = value.len() as u32;
+                if berth.room < berth.len.max(1) {
+                    // Doubling keeps what a group leaves behind below what it holds.
+                    let room = berth.len.max(berth.room.saturating_mul(2));
+                    (berth.start, berth.room) = (bytes.len(), room.saturating_add(4));
+                    bytes.resize(berth.start + berth.room as usize, 0);
+                }
+                bytes[berth.start..][..value.len()].copy_from_slice(value);
+            }
+        });
+        Ok(())
+    }
+
+    fn finish(mut self: Box<Self>, groups: usize) -> Result<Vector> {
+        self.berths.resize(groups, Berth::default());
+        let strings =
+            Strings::collect(self.berths.iter().map(|berth| &self.bytes[berth.start..][..berth.len as usize]))?;
+        Ok(Vector::from(strings).and_valid(Some(Mask::test(&self.berths, |berth| berth.room > 0))))
+    }
+
+    fn bytes(&self) -> usize {
+        size_of::<Berth>() * self.berths.capacity() + self.bytes.capacity()
+    }
 }

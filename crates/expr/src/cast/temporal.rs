@@ -65,7 +65,7 @@ pub(crate) fn where_some(rows: usize, mut value: impl FnMut(usize) -> Option<i64
 }
 
 fn parse(texts: &Strings, to: &DataType, zone: TimeZone) -> Vector {
-    let text = |row| texts.get(row).trim_ascii();
+    let (text, usual) = (|row| texts.get(row).trim_ascii(), Pattern::of_cast(to));
     match to {
         Interval => {
             let intervals: Vec<_> = (0..texts.len()).map(|row| parse_interval(text(row))).collect();
@@ -73,9 +73,11 @@ fn parse(texts: &Strings, to: &DataType, zone: TimeZone) -> Vector {
             Vector::from(Ints::narrow(packed)).and_valid(Some(Mask::test(&intervals, |interval| interval.is_some())))
         }
         Time => where_some(texts.len(), |row| parse_time(text(row))?.stored(to, zone)),
-        _ => where_some(texts.len(), |row| match parse_moment(text(row)) {
-            Some(reading) => reading.stored(to, zone),
-            None => parse_special(text(row), to),
+        _ => where_some(texts.len(), |row| {
+            match usual.read_laid_out(texts.get(row)).or_else(|| parse_moment(text(row))) {
+                Some(reading) => reading.stored(to, zone),
+                None => parse_special(text(row), to),
+            }
         }),
     }
 }

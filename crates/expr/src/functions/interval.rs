@@ -196,7 +196,7 @@ pub(super) fn moved(moment: i64, span: Interval) -> Option<i64> {
 
 /// Months and days keep the time that the zone's clocks show. As in DuckDB, going back takes the time off first.
 #[inline]
-fn moved_in(zone: TimeZone, instant: i64, span: Interval) -> Option<i64> {
+pub(super) fn moved_in(zone: TimeZone, instant: i64, span: Interval) -> Option<i64> {
     let (before, after) =
         if span.months < 0 || span.days < 0 || span.micros < 0 { (span.micros, 0) } else { (0, span.micros) };
     let mut instant = instant.checked_add(before)?;

@@ -3,6 +3,7 @@
 mod cursor;
 pub(crate) mod infinity;
 mod iso;
+mod layout;
 mod pattern;
 mod read;
 mod write;

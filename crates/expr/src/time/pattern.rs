@@ -2,6 +2,8 @@
 
 use dunnart_vector::{Code, DataType, Error, Result};
 
+use super::layout::Layout;
+
 pub(crate) const MONTHS: [&str; 12] = [
     "January",
     "February",
@@ -75,6 +77,7 @@ pub(super) struct OffsetStyle {
 
 pub(crate) struct Pattern {
     pub(super) items: Vec<Item>,
+    pub(super) layout: Layout,
     /// The year of a text that names none.
     pub(super) default_year: i64,
     /// The first of the hundred years that two digits can name.
@@ -94,7 +97,7 @@ fn invalid(message: String) -> Error {
 
 impl Pattern {
     fn of(items: Vec<Item>) -> Self {
-        Self { items, default_year: 1900, pivot_year: 1969 }
+        Self { layout: Layout::of(&items), items, default_year: 1900, pivot_year: 1969 }
     }
 
     /// How a cast writes a value of this type.
@@ -157,7 +160,7 @@ impl Pattern {
         if is_quoted {
             return Err(invalid(format!("the pattern {format:?} has a quote that is not closed")));
         }
-        Ok(Self { items, default_year: 1970, pivot_year: 2000 })
+        Ok(Self { default_year: 1970, pivot_year: 2000, ..Self::of(items) })
     }
 
     pub fn tells_zone(&self) -> bool {

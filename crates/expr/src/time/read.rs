@@ -72,7 +72,19 @@ impl Cursor<'_> {
 
 impl Pattern {
     /// `None` if the text does not match, or names a day that there is not. A space matches any run of them.
+    #[inline]
     pub fn read(&self, text: &[u8]) -> Option<Reading> {
+        let laid_out = (self.layout.items == self.items.len()).then(|| self.read_laid_out(text));
+        laid_out.flatten().or_else(|| self.read_items(text))
+    }
+
+    /// Reads the commonest texts quickly: those that end where the digits with fixed places do.
+    #[inline]
+    pub fn read_laid_out(&self, text: &[u8]) -> Option<Reading> {
+        self.layout.read(text, self.default_year)
+    }
+
+    fn read_items(&self, text: &[u8]) -> Option<Reading> {
         let (mut cursor, mut told) = (Cursor(text.trim_ascii_start()), Told([-1; FIELDS]));
         let (mut nanos, mut zone, mut is_afternoon, mut is_in_spaces) = (0, None, None, true);
         for &item in &self.items {

@@ -34,7 +34,11 @@ impl Pattern {
                 parts.civil.year = 1 - parts.civil.year;
             }
             texts.push_with(|out| {
-                for &item in &self.items {
+                let is_laid_out = !is_ancient && (0..10_000).contains(&parts.civil.year);
+                if is_laid_out {
+                    self.layout.write(out, parts.civil, seconds);
+                }
+                for &item in &self.items[if is_laid_out { self.layout.items } else { 0 }..] {
                     write(out, item, &parts, zone);
                     if is_ancient && item == Item::Number(Field::Day, 2) {
                         out.extend_from_slice(b" (BC)");
@@ -99,7 +103,7 @@ impl Parts {
 }
 
 #[inline]
-fn two_digits(value: u32) -> [u8; 2] {
+pub(super) fn two_digits(value: u32) -> [u8; 2] {
     [b'0' + (value / 10) as u8, b'0' + (value % 10) as u8]
 }
 
