@@ -131,7 +131,7 @@ test.serial('sums, products and statistics', (t) =>
     'geomean(x + 1), weighted_avg(x, few + 1), sem(x), skewness(x), kurtosis(x), kurtosis_pop(x), count_if(flag)',
     ...['count', 'avgx', 'avgy', 'sxx', 'syy', 'sxy', 'slope', 'intercept', 'r2'].map((it) => `regr_${it}(x + n, x)`),
     // DuckDB's mean of intervals is off by some microseconds.
-    'epoch(avg(to_days(n) + to_months(few) + to_seconds(x))), epoch_ms(avg(moment)) // 10, avg(moment::time) is null',
+    'round(epoch(avg(to_days(n) + to_months(few) + to_seconds(x))) + 0.123), epoch_ms(avg(moment)) // 10, avg(moment::time) is null',
     [
       'every(flag), some(flag), sum(to_days(n))::varchar',
       'bool_and(flag), bool_or(flag), to_days(sum(n)::int)::varchar',

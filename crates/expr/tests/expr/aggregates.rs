@@ -1,6 +1,6 @@
 //! Every accumulator under every shape of grouping, against sums and extremes taken a value at a time.
 
-use dunnart_expr::{AggregateCall, ColumnId, Expr, Grouping, Program};
+use dunnart_expr::{AggregateCall, AggregateFunction, ColumnId, Expr, Grouping, Program};
 use dunnart_vector::DataType::{self, *};
 use dunnart_vector::{Code, Mask, Result, Value, Vector};
 
@@ -8,7 +8,11 @@ use crate::random::Random;
 
 fn bind(name: &str, ty: &DataType) -> AggregateCall {
     let args = if name == "count_star" { vec![] } else { vec![Expr::column(ColumnId(0), ty.clone())] };
-    AggregateCall::bind(name, args, false, None).unwrap()
+    match name {
+        // The primitive, which needs no position.
+        "any_value" => AggregateCall::plain(AggregateFunction::AnyValue, args, ty.clone()),
+        _ => AggregateCall::bind(name, args, false, None).unwrap(),
+    }
 }
 
 fn expected(name: &str, rows: &[Value]) -> Value {
@@ -96,7 +100,7 @@ fn aggregate(name: &str, ty: &DataType, parts: &[&[Value]]) -> Result<Value> {
     in_parts(&bind(name, ty), &parts.collect::<Result<Vec<_>>>()?, |rows| Grouping::One { rows: rows.len() })
 }
 
-/// As a query does it: decomposed, accumulated in parts, merged, and put together. Each part is one or two columns.
+/// As a query does it: decomposed, accumulated in parts, merged, and put together. Each part is some columns.
 pub fn in_parts(call: &AggregateCall, parts: &[Vec<Vector>], group: fn(&[u32]) -> Grouping) -> Result<Value> {
     let run = |expr: &Expr, columns: &[Vector]| {
         let ids: Vec<_> = (0..columns.len() as u32).map(ColumnId).collect();

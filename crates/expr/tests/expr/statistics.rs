@@ -2,7 +2,7 @@
 
 use dunnart_expr::{AggregateCall, ColumnId, Expr, Grouping};
 use dunnart_vector::DataType::{self, *};
-use dunnart_vector::{Code, Result, Value, Vector};
+use dunnart_vector::{Code, Ints, Result, Value, Vector};
 
 use crate::aggregates::in_parts;
 use crate::answers::parse;
@@ -13,8 +13,10 @@ fn aggregate(name: &str, columns: &[(DataType, &str)], fraction: Option<&str>) -
         let value = |item| parse(item).unwrap().cast(ty).unwrap().evaluate_constant().unwrap();
         Vector::from_values(ty, &items.split(", ").map(value).collect::<Vec<_>>()).unwrap()
     };
-    let vectors: Vec<_> = columns.iter().map(vector).collect();
+    let mut vectors: Vec<_> = columns.iter().map(vector).collect();
+    vectors.push(Ints::narrow((0..vectors[0].len() as i64).collect::<Vec<_>>()).into());
     let call = bind(name, &columns.iter().map(|(ty, _)| ty.clone()).collect::<Vec<_>>(), fraction).unwrap();
+    let call = call.with_position(Expr::column(ColumnId(columns.len() as u32), Int64));
     let shapes: [fn(&[u32]) -> Grouping; 2] = [|rows| Grouping::One { rows: rows.len() }, |rows| Grouping::Slots(rows)];
     let mut answers = Vec::new();
     for (size, shape) in [1, 2, 100].into_iter().flat_map(|size| shapes.map(|shape| (size, shape))) {
@@ -55,7 +57,7 @@ fn exact_quantiles_answer_as_duckdb_does() {
 
 #[test]
 fn a_fraction_is_a_constant_from_zero_to_one() {
-    for fraction in ["1.5", "-0.1", "NULL", "list_value(0.5)", "random()"] {
+    for fraction in ["1.5", "-1.1", "NULL", "list_value(0.5, 2)", "random()"] {
         assert_eq!(bind("quantile_cont", &[Int32], Some(fraction)).unwrap_err().code, Code::InvalidArgument);
     }
     assert_eq!(bind("approx_quantile", &[Int32, Float64], None).unwrap_err().code, Code::InvalidArgument);
@@ -74,6 +76,7 @@ fn merged_sketches_are_within_a_hundredth_of_the_true_rank() {
         assert!((estimate.cbrt() / ROWS as f64 - fraction).abs() < 0.01, "{estimate} for {fraction}");
     }
     assert_eq!(aggregate("approx_quantile", &[(Int32, "3, NULL, 1, 2")], Some("0.5")), "2");
+    assert_eq!(aggregate("approx_quantile", &[(Float64, "1, 2")], Some("0.5")), "1.500000");
     assert_eq!(aggregate("approx_quantile", &[(Int32, "NULL")], Some("0.5")), "NULL");
 }
 
@@ -89,8 +92,8 @@ fn covariances_pass_over_pairs_with_a_null_and_survive_large_means() {
 }
 
 #[test]
-fn arg_max_passes_over_nulls_and_breaks_ties_by_its_argument() {
+fn arg_max_passes_over_nulls_and_breaks_ties_by_position() {
     let columns = [(Text, "'b', NULL, 'c', 'd', 'a', 'e'"), (Int32, "5, 9, 5, NULL, 1, 1")];
-    assert_eq!(["arg_max", "arg_min"].map(|name| aggregate(name, &columns, None)), ["c", "a"]);
+    assert_eq!(["arg_max", "arg_min"].map(|name| aggregate(name, &columns, None)), ["b", "a"]);
     assert_eq!(aggregate("arg_max", &[(Int32, "1, 2"), (Interval, "'31 days', '1 month'")], None), "1");
 }
