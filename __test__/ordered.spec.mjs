@@ -1,5 +1,7 @@
 // Ordered streams: where their order comes from, what keeps it, and shift.
 
+import { writeFile } from 'node:fs/promises'
+
 import test from 'ava'
 import { col, explode, sql } from 'dunnart'
 
@@ -27,6 +29,13 @@ test('a sorted reader checks the order from one file to the next', (t) =>
     t.deepEqual(await column(ctx.readSortedParquet([early, late], 't').shift(1), 'v'), [null, 0, 2, 4, 6])
     await t.throwsAsync(ctx.readSortedParquet([late, early], 't').toArray(), { name: 'QueryError' })
     await t.throwsAsync(ctx.readSortedParquet(early, 'time').schema(), queryError('UNKNOWN_COLUMN'))
+  }))
+
+test('a CSV file may be read as sorted', (t) =>
+  inFolder(async (path) => {
+    await writeFile(path('a.csv'), 'day;v\n2024-01-01;7\n2024-01-03;5\n')
+    t.deepEqual(await column(ctx.readSortedCsv(path('a.csv'), 'day', { sep: ';' }).shift(1), 'v'), [null, 7])
+    await t.throwsAsync(ctx.readSortedCsv(path('a.csv'), 'v').toArray(), queryError('CONSTRAINT', /"v".* 5 .* 7/))
   }))
 
 test('the key is followed through the steps that keep order', async (t) => {

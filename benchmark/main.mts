@@ -3,6 +3,7 @@ import { asOf } from './workloads/as-of.mjs'
 import { csv } from './workloads/csv.mjs'
 import { explode } from './workloads/explode.mjs'
 import { api } from './workloads/api.mjs'
+import { functions } from './workloads/functions.mjs'
 import { guest } from './workloads/guest.mjs'
 import { h2o } from './workloads/h2o.mjs'
 import { latency } from './workloads/latency.mjs'
@@ -22,6 +23,7 @@ const WORKLOADS = new Map(
     tpcds,
     h2o,
     weblog,
+    functions,
     memory,
     spill,
     scaling,

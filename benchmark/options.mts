@@ -12,6 +12,7 @@ Workloads
   tpcds     the 99 queries in memory beside DuckDB, worst ratio first
   h2o       the group-by and join questions of the H2O benchmark: 10 million rows at scale 1
   weblog    everyday questions of a web server's log: 10 million rows at scale 1
+  functions every function and aggregate beside DuckDB's, worst first: 10 million rows at scale 1
   memory    peak memory of each Parquet query beside DuckDB's
   spill     time and peak memory beside DuckDB under a limit of 100 MB at scale 1
   scaling   each query on one thread and on --threads, with its serial share

@@ -113,6 +113,22 @@ export class Context {
     return this.#source(parquetFields(paths, options))
   }
 
+  /** As {@link readCsv}, of rows that ascend by `sortedBy`, from one file to the next too. A run checks that. */
+  readSortedCsv<const Declared extends Schema, Key extends Name<Declared>>(
+    input: FileInput,
+    sortedBy: Key,
+    options: CsvOptions & { schema: Declared },
+  ): OrderedStream<RowOf<Declared>, Key, true>
+  /** As {@link readCsv}, of rows that ascend by `sortedBy`, from one file to the next too. A run checks that. */
+  readSortedCsv<Row extends object = AnyRow, Key extends Name<Row> = Name<Row>>(
+    input: FileInput,
+    sortedBy: Key,
+    options?: CsvOptions,
+  ): OrderedStream<Row, Key, true>
+  readSortedCsv(input: FileInput, sortedBy: string, options?: CsvOptions): unknown {
+    return this.readCsv(input, options).assertSorted(sortedBy)
+  }
+
   /** As {@link readParquet}, of files whose rows ascend by `sortedBy`, from one file to the next too. A run checks that. */
   readSortedParquet<Row extends object = AnyRow, Key extends Name<Row> = Name<Row>>(
     paths: Path | readonly Path[],

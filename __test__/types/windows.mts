@@ -163,11 +163,7 @@ sorted.shift(1, { by: 'byer' })
 // @ts-expect-error: misspelt in a partition
 orders.select(rank().over({ partitionBy: ['buyer', 'nte'] }))
 // @ts-expect-error: misspelt in the order of a window
-orders.filter(
-  rank()
-    .over({ orderBy: [['totl', 'desc']] })
-    .eq(1),
-)
+orders.select(rank().over({ orderBy: [['totl', 'desc']] }))
 // @ts-expect-error: misspelt in the order of an aggregate
 orders.agg({ x: col('id').first().orderBy(col('totl')) })
 // @ts-expect-error: misspelt in the aggregate of a window

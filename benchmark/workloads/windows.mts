@@ -92,8 +92,9 @@ const JOBS: [label: string, methods: (ticks: OrderedStream) => DataStream, sql: 
       ),
     // The equal buckets spare DuckDB a comparison of every two rows of a symbol.
     `select epoch_ms(min(rise.ts)) % 1000 as value
-     from (from ticks, range(2) as buckets(ahead) where price < 100) low join ticks rise
-       on low.symbol = rise.symbol and epoch_ms(rise.ts) // 30000 = epoch_ms(low.ts) // 30000 + ahead
+     from (select *, epoch_ms(ts) // 30000 + unnest([0, 1]) as bucket from ticks where price < 100) low
+       join ticks rise
+       on low.symbol = rise.symbol and epoch_ms(rise.ts) // 30000 = low.bucket
        and rise.ts > low.ts and rise.ts <= low.ts + interval '30 seconds' and rise.price > low.price * 12
      group by low.ts`,
   ],

@@ -22,11 +22,12 @@ impl Pipeline {
     }
 
     /// Fails if `key` is ever null, or less than in the row before.
-    pub(crate) fn check_ascending(self, scope: &Scope, key: &Expr) -> Result<Self> {
+    pub(crate) fn check_ascending(self, scope: &Scope, key: &Expr, name: &Arc<str>) -> Result<Self> {
         let program = Program::compile(&[key.clone().ordering_key(), key.clone()], &self.columns)?;
-        let (seen, ty) = (Arc::<Mutex<Seen>>::default(), key.ty.clone());
+        let (seen, name, ty) = (Arc::<Mutex<Seen>>::default(), Arc::clone(name), key.ty.clone());
         let start = move || Ascending {
             keys: program.start(),
+            name: Arc::clone(&name),
             ty: ty.clone(),
             morsel: 0,
             seen: Arc::clone(&seen),
@@ -72,6 +73,7 @@ type Seen = BTreeMap<u64, (Key, Key)>;
 
 struct Ascending {
     keys: Evaluator,
+    name: Arc<str>,
     ty: DataType,
     morsel: u64,
     seen: Arc<Mutex<Seen>>,
@@ -85,12 +87,13 @@ impl Ascending {
         }
         let [earlier, later] =
             [earlier, later].map(|key| Expr::literal(key.1.clone(), self.ty.clone()).display(&|_| String::new()));
-        Err(unsorted(&format!("{later} comes after {earlier}")))
+        Err(unsorted(&self.name, &format!("{later} comes after {earlier}")))
     }
 }
 
-fn unsorted(problem: &str) -> Error {
-    Error::new(Code::Constraint, format!("the rows were said to be sorted, but {problem}")).with_hint("sort them first")
+fn unsorted(name: &str, problem: &str) -> Error {
+    Error::new(Code::Constraint, format!("the rows were said to be sorted by {name:?}, but {problem}"))
+        .with_hint("sort them first")
 }
 
 impl Stage for Ascending {
@@ -101,7 +104,7 @@ impl Stage for Ascending {
     fn push(&mut self, batch: Batch) -> Result<()> {
         let keys = self.keys.run(&batch.columns, batch.rows)?;
         if keys[0].validity().is_some() {
-            return Err(unsorted("one has a null key"));
+            return Err(unsorted(&self.name, "one has a null key"));
         }
         let key = |row: usize| (keys[0].value(row), keys[1].value(row));
         if !keys[0].order_keys().is_some_and(|keys| with_lanes!(keys, keys => kernels::ascends(keys))) {

@@ -92,6 +92,8 @@ pub enum Plan {
     Ascending {
         input: Box<Plan>,
         key: Expr,
+        /// What the error calls the key.
+        name: Arc<str>,
     },
     /// The optimizer turns it into plain aggregations.
     GroupingSets(Box<GroupingSets>),

@@ -128,8 +128,8 @@ impl<'q> Lowering<'q> {
                 given.push(column.id);
                 input.with_positions(scope).giving(given)
             }
-            Plan::Ascending { input, key } => {
-                self.lower(input, also_read(&wanted, [key]), Vec::new()).await?.check_ascending(scope, key)?
+            Plan::Ascending { input, key, name } => {
+                self.lower(input, also_read(&wanted, [key]), Vec::new()).await?.check_ascending(scope, key, name)?
             }
             Plan::GroupingSets(_) => return Err(Error::internal("grouping sets were not turned into aggregations")),
             Plan::Recursive(recursive) => self.lower_recursive(scope, recursive).await?,

@@ -131,19 +131,6 @@ fn operation(node: Node, translator: &mut Translator) -> Result<(Operation, Vec<
             (one_query(parse::template::statements(&parts, &values)?)?, values.iter().filter_map(stream).collect())
         }
         Node::Table { name } => (Operation::Table(name), Vec::new()),
-        Node::ReadParquet { paths, name_column } => {
-            let options = name_column.into_iter().map(|name| ("nameColumn".into(), name.into())).collect();
-            (
-                Operation::Files(FileSource {
-                    format: crate::FileFormat::Parquet,
-                    paths,
-                    feed: None,
-                    options,
-                    sniffs: false,
-                }),
-                Vec::new(),
-            )
-        }
         Node::ReadFiles { source } => (Operation::Files(source), Vec::new()),
         Node::Dataset { id } => (Operation::Dataset(id), Vec::new()),
         Node::Filter { input, predicate } => filter(input, translator.expr(predicate)?),

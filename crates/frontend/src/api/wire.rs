@@ -50,10 +50,6 @@ pub enum Node {
     Table {
         name: String,
     },
-    ReadParquet {
-        paths: Vec<String>,
-        name_column: Option<String>,
-    },
     ReadFiles {
         source: crate::FileSource,
     },

@@ -48,9 +48,9 @@ pub fn key_after(order: &Order, mut inputs: Vec<Option<Key>>, output: &[Named]) 
     }
 }
 
-pub fn ascending(Relation { plan, columns }: Relation, key: &str) -> Result<Relation> {
-    let key = named_column(&columns, key)?.expr().ordering_key();
-    Ok(Relation { plan: Plan::Ascending { input: Box::new(plan), key }, columns })
+pub fn ascending(Relation { plan, columns }: Relation, name: &str) -> Result<Relation> {
+    let key = named_column(&columns, name)?.expr();
+    Ok(Relation { plan: Plan::Ascending { input: Box::new(plan), key, name: name.into() }, columns })
 }
 
 pub fn sorted<'c>(input: Plan, keys: impl IntoIterator<Item = &'c Column>) -> Plan {
