@@ -136,7 +136,8 @@ pub(super) fn write_offset(out: &mut Vec<u8>, micros: i64, separator: &[u8], has
     let seconds = (micros / MICROS_PER_SECOND).unsigned_abs() as u32;
     out.push(if micros < 0 { b'-' } else { b'+' });
     out.extend(two_digits(seconds / 3600));
-    for (value, is_shown) in [(seconds / 60 % 60, has_minutes || seconds % 3600 > 0), (seconds % 60, seconds % 60 > 0)]
+    for (value, is_shown) in
+        [(seconds / 60 % 60, has_minutes || !seconds.is_multiple_of(3600)), (seconds % 60, !seconds.is_multiple_of(60))]
     {
         if is_shown {
             out.extend(separator.iter().copied().chain(two_digits(value)));

@@ -97,8 +97,10 @@ const ABBREVIATIONS: &[(&str, Tz)] = &[
     ("aet", Tz::Australia__Sydney),
 ];
 
+type KnownZone = (Tz, OnceLock<Changes>);
+
 /// By their names in lower case.
-static ZONES: LazyLock<HashMap<Vec<u8>, (Tz, OnceLock<Changes>)>> = LazyLock::new(|| {
+static ZONES: LazyLock<HashMap<Vec<u8>, KnownZone>> = LazyLock::new(|| {
     let names = TZ_VARIANTS.iter().map(|zone| (zone.name(), *zone)).chain(ABBREVIATIONS.iter().copied());
     names.map(|(name, zone)| (name.as_bytes().to_ascii_lowercase(), (zone, OnceLock::new()))).collect()
 });
