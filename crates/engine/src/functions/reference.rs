@@ -9,6 +9,8 @@ use dunnart_vector::{BlockReader, Budget, Field, Pending, Result, Rows, Table, V
 
 use super::{Arguments, wrong_arguments};
 
+type Detail = fn(&Reference) -> Value;
+
 #[derive(Clone, Debug)]
 struct Functions {
     fields: Vec<Field>,
@@ -23,7 +25,7 @@ pub(super) fn table(args: Arguments) -> Result<Arc<dyn Table>> {
     let has_entry = |name: &&str| reference().iter().any(|entry| entry.name == *name || entry.aliases.contains(name));
     let mut names: Vec<&str> = reference().iter().map(|entry| entry.name).collect();
     names.extend(function_names().into_iter().chain(window_function_names()).filter(|name| !has_entry(name)));
-    let details: [(_, _, fn(&Reference) -> Value); 8] = [
+    let details: [(_, _, Detail); 8] = [
         ("aliases", List(Text.into()), |entry| Value::List(entry.aliases.iter().copied().map(Value::text).collect())),
         ("family", Text, |entry| Value::text(entry.family)),
         ("usage", Text, |entry| Value::text(entry.usage)),

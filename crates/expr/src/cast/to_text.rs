@@ -5,6 +5,7 @@ use std::io::Write;
 use dunnart_vector::calendar::{Civil, MICROS_PER_DAY, MICROS_PER_SECOND};
 use dunnart_vector::{DataType, Ints, Result, Strings, Value, Vector, Width};
 
+use crate::lists::DenseLists;
 use crate::texts::{append, written};
 
 pub(super) fn to_text(vector: &Vector, ty: &DataType) -> Result<Vector> {
@@ -49,11 +50,32 @@ pub(super) fn to_text(vector: &Vector, ty: &DataType) -> Result<Vector> {
                 write_time(out, micros.rem_euclid(MICROS_PER_DAY))
             }
         }),
+        DataType::List(ref element) if element.is_numeric() => list_of_numbers(vector, element),
         _ => written(rows, 16 * rows, |row, out| {
             write_any(out, &vector.value(row), ty);
             Ok(())
         }),
     }
+}
+
+/// Numbers never need quotes.
+fn list_of_numbers(vector: &Vector, element: &DataType) -> Result<Vector> {
+    let DenseLists { spans, elements } = DenseLists::new(vector)?;
+    let texts = to_text(&elements, element)?.strings();
+    written(spans.len(), texts.spans.total() + 2 * (texts.len() + spans.len()), |row, out| {
+        out.push(b'[');
+        for (nth, at) in spans.get(row).enumerate() {
+            if nth > 0 {
+                out.extend_from_slice(b", ");
+            }
+            match elements.is_valid(at) {
+                true => append(out, &texts.bytes, texts.spans.get(at)),
+                false => out.extend_from_slice(b"NULL"),
+            }
+        }
+        out.push(b']');
+        Ok(())
+    })
 }
 
 fn write_any(out: &mut Vec<u8>, value: &Value, ty: &DataType) {
@@ -120,11 +142,11 @@ fn write_time(out: &mut Vec<u8>, micros: i64) -> bool {
     let [_, _, h1, h2, m1, m2, s1, s2] = eight_digits(seconds / 3600 * 10_000 + seconds / 60 % 60 * 100 + seconds % 60);
     out.extend_from_slice(&[h1, h2, b':', m1, m2, b':', s1, s2]);
     if fraction > 0 {
-        let mut digits = eight_digits(fraction);
-        let zeros = digits.iter().rev().take_while(|&&digit| digit == b'0').count();
-        digits[1] = b'.';
-        out.extend_from_slice(&digits[1..]);
-        out.truncate(out.len() - zeros);
+        // The point takes the place of the second of two leading zeros.
+        let digits = u64::from_le_bytes(eight_digits(fraction));
+        let zeros = (digits ^ u64::from_le_bytes([b'0'; 8])).leading_zeros() as usize / 8;
+        out.extend_from_slice(&(digits >> 16 << 8 | u64::from(b'.')).to_le_bytes());
+        out.truncate(out.len() - 1 - zeros);
     }
     true
 }

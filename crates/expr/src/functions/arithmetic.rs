@@ -48,12 +48,13 @@ pub(super) static SHORTHANDS: &[Shorthand] = &[
     },
 ];
 
-/// The common type of two numbers.
-fn numbers(args: &[Expr]) -> Option<DataType> {
+/// The common type of two numbers. As in DuckDB, integers that need a third type to hold both take at least a `BIGINT`.
+pub(super) fn numbers(args: &[Expr]) -> Option<DataType> {
     let [left, right] = args else { return None };
     let is_number = |arg: &Expr| arg.ty.is_numeric() || arg.ty == DataType::Null;
     let ty = (is_number(left) && is_number(right)).then(|| common_type(&[left, right]).ok())??;
-    Some(if ty == DataType::Null { DataType::Int64 } else { ty })
+    let is_third = matches!(ty, DataType::Int16 | DataType::Int32) && ty != left.ty && ty != right.ty;
+    Some(if ty == DataType::Null || is_third { DataType::Int64 } else { ty })
 }
 
 fn all(args: &[Expr], ty: DataType) -> Resolution {

@@ -18,9 +18,11 @@ fn hash(call: &Call) -> Result<Vector> {
     let mut hashes = vec![0; call.rows];
     for (arg, ty) in call.args.iter().zip(call.types) {
         let (keys, strings) = (ordering_keys(arg, ty), (ty.storage() == Storage::Bytes).then(|| arg.strings()));
+        let ints = (ty.storage() == Storage::Int).then(|| keys.ints().to::<i128>());
         for (row, hash) in hashes.iter_mut().enumerate() {
-            *hash = match &strings {
-                Some(strings) if arg.is_valid(row) => xxh3_64_with_seed(strings.get(row), *hash),
+            *hash = match (&strings, &ints) {
+                (Some(strings), _) if arg.is_valid(row) => xxh3_64_with_seed(strings.get(row), *hash),
+                (_, Some(ints)) if arg.is_valid(row) => xxh3_64_with_seed(&ints[row].to_le_bytes(), *hash),
                 _ => hash_value(&keys.value(row), *hash),
             };
         }

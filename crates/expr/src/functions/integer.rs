@@ -6,8 +6,8 @@ use dunnart_vector::{Ints, Result, Value, Vector, Width, with_width};
 
 use super::signature::{Resolution, Signature, Signature::*};
 use super::{Function, Shorthand};
+use crate::Expr;
 use crate::call::{Call, type_bounds};
-use crate::{Expr, common_type};
 
 const TWO_INTEGERS: Signature = Overloads(&[(&[Int64, Int64], Int64), (&[Int128, Int128], Int128)]);
 
@@ -63,8 +63,7 @@ fn integer_type(ty: DataType) -> Option<DataType> {
 }
 
 fn alike(args: &[Expr]) -> Resolution {
-    let [left, right] = args else { return None };
-    integer_type(common_type(&[left, right]).ok()?).map(|ty| Ok((vec![ty.clone(); 2], ty)))
+    integer_type(super::arithmetic::numbers(args)?).map(|ty| Ok((vec![ty.clone(); 2], ty)))
 }
 
 fn of_one_integer(args: &[Expr]) -> Resolution {

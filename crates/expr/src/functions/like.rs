@@ -91,12 +91,53 @@ impl Segment {
     }
 }
 
+/// A segment with a `%` on either side, split around its longest run of plain bytes, which is what is searched for.
+struct Floating {
+    before: Segment,
+    anchor: Finder<'static>,
+    after: Segment,
+}
+
+impl Floating {
+    fn new(Segment { tokens }: Segment) -> Self {
+        let runs = || tokens.split(Option::is_none);
+        let longest = runs().map(|run| run.len()).max().unwrap_or(0);
+        let start: usize = runs().take_while(|run| run.len() < longest).map(|run| run.len() + 1).sum();
+        let anchor: Vec<u8> = tokens[start..start + longest].iter().flatten().copied().collect();
+        Self {
+            before: Segment { tokens: tokens[..start].to_vec() },
+            anchor: Finder::new(&anchor).into_owned(),
+            after: Segment { tokens: tokens[start + longest..].to_vec() },
+        }
+    }
+
+    fn is_plain(&self) -> bool {
+        self.before.tokens.is_empty() && self.after.tokens.is_empty()
+    }
+
+    /// The text that follows its earliest match.
+    #[inline]
+    fn strip_through<'a>(&self, text: &'a [u8]) -> Option<&'a [u8]> {
+        let (length, mut from) = (self.anchor.needle().len(), 0);
+        loop {
+            let at = from + self.anchor.find(&text[from..])?;
+            let rest =
+                self.before.strip_suffix(&text[..at]).and_then(|_| self.after.strip_prefix(&text[at + length..]));
+            if rest.is_some() || length == 0 {
+                return rest;
+            }
+            from = at + 1;
+        }
+    }
+}
+
 struct Pattern {
     first: Segment,
-    /// Each with a searcher, unless it has a `_`.
-    middle: Vec<(Segment, Option<Finder<'static>>)>,
+    middle: Vec<Floating>,
     /// `None` if there is no `%`.
     last: Option<Segment>,
+    /// What `first` starts with, up to any `_`.
+    prefix: Vec<u8>,
 }
 
 impl Pattern {
@@ -122,46 +163,42 @@ impl Pattern {
 
     fn new(mut segments: Vec<Segment>) -> Self {
         let (first, last) = (segments.remove(0), segments.pop());
-        let with_finder = |segment: Segment| {
-            let literal: Option<Vec<u8>> = segment.tokens.iter().copied().collect();
-            (segment, literal.map(|literal| Finder::new(&literal).into_owned()))
-        };
-        Self { first, middle: segments.into_iter().filter(|it| !it.tokens.is_empty()).map(with_finder).collect(), last }
+        let middle = segments.into_iter().filter(|it| !it.tokens.is_empty()).map(Floating::new).collect();
+        Self { prefix: first.tokens.iter().map_while(|token| *token).collect(), first, middle, last }
     }
 
     /// The earliest match of each segment leaves the most for the next, so nothing is ever tried twice.
     #[inline]
     fn matches(&self, text: &[u8]) -> bool {
-        let Some(text) = self.first.strip_prefix(text) else { return false };
+        let rest = match self.prefix.len() {
+            length @ 1.. if length == self.first.tokens.len() => text.strip_prefix(&self.prefix[..]),
+            _ => self.first.strip_prefix(text),
+        };
+        let Some(text) = rest else { return false };
         let Some(last) = &self.last else { return text.is_empty() };
         let Some(text) = last.strip_suffix(text) else { return false };
-        let rest = self.middle.iter().try_fold(text, |text, (segment, finder)| match finder {
-            Some(finder) => Some(&text[finder.find(text)? + segment.tokens.len()..]),
-            None => {
-                let mut starts = (0..text.len()).filter(|&at| starts_character(text[at]));
-                starts.find_map(|at| segment.strip_prefix(&text[at..]))
-            }
-        });
-        rest.is_some()
+        self.middle.iter().try_fold(text, |text, segment| segment.strip_through(text)).is_some()
     }
 
     fn test(&self, texts: &Strings) -> Mask {
         let (bytes, starts, ends) = (texts.bytes.as_slice(), texts.spans.starts(), texts.spans.ends());
+        let confirmed =
+            |candidates: Mask| candidates.refined(&candidates.ones().map(|row| self.matches(texts.get(row))).collect());
         if let Some(needles) = self.needles().filter(|_| is_worth_one_search(texts)) {
-            return Mask::from_words(kernels::test_containing(bytes, starts, ends, &needles), texts.len());
+            let found = Mask::from_words(kernels::test_containing(bytes, starts, ends, &needles), texts.len());
+            return if self.middle.iter().all(Floating::is_plain) { found } else { confirmed(found) };
         }
         // One comparison of words rules out most rows that start otherwise, with no branch to mispredict.
-        let prefix: Vec<u8> = self.first.tokens.iter().map_while(|token| *token).take(8).collect();
-        let (wanted, relevant) = (leading_word(&prefix), leading_word(&[u8::MAX; 8][..prefix.len()]));
+        let prefix = &self.prefix[..self.prefix.len().min(8)];
+        let (wanted, relevant) = (leading_word(prefix), leading_word(&[u8::MAX; 8][..prefix.len()]));
         let leads: Vec<i64> = starts.iter().map(|&start| leading_word(&bytes[start as usize..])).collect();
-        let candidates = Mask::test(&leads, move |lead| lead & relevant == wanted);
-        candidates.refined(&candidates.ones().map(|row| self.matches(texts.get(row))).collect())
+        confirmed(Mask::test(&leads, move |lead| lead & relevant == wanted))
     }
 
-    /// The words of a pattern like `%one%two%`, if they are few, and neither so short as to be everywhere nor long.
+    /// The anchors of a pattern like `%one%two%`, if they are few, and neither so short as to be everywhere nor long.
     fn needles(&self) -> Option<Vec<&[u8]>> {
         let floats = self.first.tokens.is_empty() && self.last.as_ref()?.tokens.is_empty();
-        let needles = self.middle.iter().map(|(_, finder)| finder.as_ref().map(Finder::needle));
+        let needles = self.middle.iter().map(|segment| Some(segment.anchor.needle()));
         let needles = needles.map(|needle| needle.filter(|needle| (2..=32).contains(&needle.len())));
         (floats && (1..=4).contains(&self.middle.len())).then(|| needles.collect())?
     }

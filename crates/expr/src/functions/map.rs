@@ -34,6 +34,7 @@ pub(super) static FUNCTIONS: &[Function] = &[
         look_up(call).map(|(values, found)| pick(&values, found.into_iter(), call.ty))
     }),
     Function::new("map_extract", Computed(|args| with_key(args, list_of)), as_short_list).aliases(&["element_at"]),
+    Function::new("map_contains_entry", Computed(with_entry), has_entry).sees_nulls(),
     Function::new("map_concat", Computed(of_maps), concat).sees_nulls(),
 ];
 
@@ -47,13 +48,6 @@ pub(super) static SHORTHANDS: &[Shorthand] = &[
     },
     Shorthand { names: &["map_contains", "map_contains_key"], expand: |args| contains("map_keys", args) },
     Shorthand { names: &["map_contains_value"], expand: |args| contains("map_values", args) },
-    Shorthand {
-        names: &["map_contains_entry"],
-        expand: |args| {
-            let [map, key, value] = <[Expr; 3]>::try_from(args.to_vec()).ok()?;
-            contains("map_entries", &[map, Expr::pack(vec![("key".into(), key), ("value".into(), value)])])
-        },
-    },
 ];
 
 fn contains(side: &str, args: &[Expr]) -> Option<Result<Expr>> {
@@ -101,6 +95,22 @@ fn with_key(args: &[Expr], result: fn(DataType) -> DataType) -> Resolution {
     let (key, value) = sides(map)?;
     let key = common_type(&[&Expr::null(key), wanted]);
     Some(key.map(|key| (vec![Map(key.clone().into(), value.clone().into()), key], result(value))))
+}
+
+fn with_entry(args: &[Expr]) -> Resolution {
+    let [map, key, value] = args else { return None };
+    let (keys, values) = sides(map)?;
+    let types =
+        common_type(&[&Expr::null(keys), key]).and_then(|key| Ok((key, common_type(&[&Expr::null(values), value])?)));
+    Some(types.map(|(key, value)| (vec![Map(key.clone().into(), value.clone().into()), key, value], DataType::Boolean)))
+}
+
+/// A null value equals a null.
+fn has_entry(call: &Call) -> Result<Vector> {
+    let (values, found) = look_up(call)?;
+    let (values, wanted) = (Keys::new(&values, &call.types[2]), Keys::new(&call.args[2], &call.types[2]));
+    let has = Mask::from_fn(call.rows, |row| found[row].is_some_and(|at| values.compare(at, &wanted, row).is_eq()));
+    Ok(Vector::from(has).and_valid(call.args[0].validity().cloned()))
 }
 
 fn from_lists(call: &Call) -> Result<Vector> {

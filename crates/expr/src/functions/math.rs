@@ -33,7 +33,7 @@ pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("log", TWO_FLOATS, |call| Ok(floats(call, |base, value| value.log10() / base.log10()))),
     Function::new("pow", TWO_FLOATS, power).aliases(&["power", "**", "^"]),
     Function::new("hypot", TWO_FLOATS, |call| Ok(floats(call, f64::hypot))),
-    Function::new("gamma", ONE_FLOAT, |call| each(call, libm::tgamma)),
+    Function::new("gamma", ONE_FLOAT, |call| each(call, |value| tgamma(value))),
     Function::new("lgamma", ONE_FLOAT, |call| each(call, libm::lgamma)),
     Function::new("sin", ONE_FLOAT, |call| each(call, f64::sin)),
     Function::new("cos", ONE_FLOAT, |call| each(call, f64::cos)),
@@ -79,6 +79,11 @@ pub(super) static SHORTHANDS: &[Shorthand] = &[
     Shorthand { names: &["e"], expand: |args| args.is_empty().then(|| Ok(Expr::literal(Value::Float(E), Float64))) },
 ];
 
+// SAFETY: this is the signature that C gives the function, which is defined for every value and touches no memory of ours.
+unsafe extern "C" {
+    safe fn tgamma(value: f64) -> f64;
+}
+
 fn each(call: &Call, apply: fn(f64) -> f64) -> Result<Vector> {
     Ok(call.args[0].floats().iter().map(|&value| apply(value)).collect::<Vec<_>>().into())
 }
@@ -114,7 +119,9 @@ fn sign(call: &Call) -> Result<Vector> {
         Float32 | Float64 => {
             kernels::map(&call.args[0].floats(), |value| i8::from(value > 0.0) - i8::from(value < 0.0))
         }
-        _ => dunnart_vector::with_lanes!(call.args[0].ints(), values => kernels::map(values, |it| it.signum() as i8)),
+        _ => {
+            dunnart_vector::with_lanes!(call.args[0].ints(), values => kernels::map(values, |it| i8::from(it > 0) - i8::from(it < 0)))
+        }
     };
     Ok(Ints::narrow(signs).into())
 }

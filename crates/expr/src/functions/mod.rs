@@ -19,6 +19,7 @@ mod list_order;
 mod list_sets;
 mod map;
 mod math;
+mod moments;
 mod printf;
 pub(crate) mod quantile;
 mod readable;
@@ -164,6 +165,7 @@ static FAMILIES: &[&[Function]] = &[
     like::FUNCTIONS,
     regexp::FUNCTIONS,
     list::FUNCTIONS,
+    moments::FUNCTIONS,
     list_order::FUNCTIONS,
     list_sets::FUNCTIONS,
     list_aggregate::FUNCTIONS,

@@ -59,14 +59,20 @@ fn length(call: &Call) -> Result<Vector> {
 }
 
 /// Whether each byte is a grapheme. In ASCII, only a carriage return joins with what follows.
-pub(super) fn has_byte_graphemes(bytes: &[u8]) -> bool {
-    bytes.is_ascii() && memchr::memchr(b'\r', bytes).is_none()
+pub(super) fn has_byte_graphemes(strings: &Strings) -> bool {
+    let is_plain = |bytes: &[u8]| {
+        kernels::simd! { !bytes.iter().fold(false, |any, &byte| any | (byte >= 0x80) | (byte == b'\r')) }
+    };
+    covered(strings).is_some_and(|range| is_plain(&strings.bytes[range])) || strings.iter().all(is_plain)
 }
 
 fn graphemes(call: &Call) -> Result<Vector> {
-    let count =
-        |bytes: &[u8]| if has_byte_graphemes(bytes) { bytes.len() } else { text(bytes).graphemes(true).count() };
-    Ok(Ints::narrow(call.strings(0).iter().map(|bytes| count(bytes) as i64).collect::<Vec<_>>()).into())
+    let strings = call.strings(0);
+    if has_byte_graphemes(&strings) {
+        return Ok(lengths(&strings.spans));
+    }
+    let counts = strings.iter().map(|bytes| text(bytes).graphemes(true).count() as i64);
+    Ok(Ints::narrow(counts.collect::<Vec<_>>()).into())
 }
 
 pub(super) fn lowercase(strings: &Strings) -> Result<Vector> {

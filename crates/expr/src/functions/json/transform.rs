@@ -1,7 +1,7 @@
 //! JSON to typed values, by a structure such as `{"id": "INTEGER", "tags": ["VARCHAR"]}`.
 
 use dunnart_vector::DataType::{self, *};
-use dunnart_vector::{Code, Error, Field, Result, Spans, Strings, Vector};
+use dunnart_vector::{Code, Error, Field, Mask, Result, Spans, Strings, Vector};
 
 use super::tape::{Id, Kind, Tape};
 use super::write::present;
@@ -68,7 +68,8 @@ pub(super) fn typed(tape: &Tape, values: &[Option<Id>], ty: &DataType, is_strict
         List(element) => {
             require(&|id| tape.kind(id) == Kind::Array, "an array")?;
             let (spans, elements) = children(tape, &values, Kind::Array);
-            Vector::list(spans, typed(tape, &elements, element, is_strict)?)
+            let is_array = Mask::test(&values, |id| id.is_some_and(|id| tape.kind(id) == Kind::Array));
+            Vector::list(spans, typed(tape, &elements, element, is_strict)?).and_valid(Some(is_array))
         }
         Struct(fields) => {
             let members = fields.iter().map(|field| {
@@ -80,8 +81,7 @@ pub(super) fn typed(tape: &Tape, values: &[Option<Id>], ty: &DataType, is_strict
             Vector::structure(members.collect::<Result<_>>()?, values.len())
         }
         _ if ty.is_numeric() && values.iter().flatten().any(|&id| tape.kind(id) == Kind::Boolean) => {
-            let is_boolean =
-                dunnart_vector::Mask::test(&values, |id| id.is_some_and(|id| tape.kind(id) == Kind::Boolean));
+            let is_boolean = Mask::test(&values, |id| id.is_some_and(|id| tape.kind(id) == Kind::Boolean));
             let texts = tape.texts(&values)?;
             let digits = cast(&cast(&texts, &Text, &Boolean, true)?, &Boolean, &Int8, true)?;
             let pieces = [(is_boolean.not(), texts), (is_boolean, cast(&digits, &Int8, &Text, true)?)];

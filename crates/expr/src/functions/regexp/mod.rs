@@ -244,29 +244,30 @@ fn replace(call: &Call) -> Result<Vector> {
     })
 }
 
-/// As in DuckDB, the search starts afresh on what is left, and an empty match at its start takes one character.
+/// As in DuckDB, an empty match at the start of a piece makes the piece one character.
 fn split(call: &Call) -> Result<Vector> {
     let texts = call.strings(0);
     let mut matchers = Matchers::new(call, &texts, 2, false);
-    split_each(call, &texts, |row, mut rest, pieces| {
+    split_each(call, &texts, |row, span, pieces| {
         if call.args.get(2).is_some_and(|options| !options.is_valid(row)) {
             return Err(call.invalid(row, "null options"));
         }
         let matcher = matchers.of(row)?;
-        let is_plain = matcher.is_plain(texts.get(row));
-        while let text @ [_, ..] = &texts.bytes[rest.clone()]
-            && let Some(mut gap) = matcher.find(text, is_plain, 0, 0)
+        let (text, mut from) = (texts.get(row), 0);
+        let is_plain = matcher.is_plain(text);
+        while from < text.len()
+            && let Some(mut gap) = matcher.find(text, is_plain, from, 0)
         {
-            if gap.end == 0 {
-                gap = after_character(text, 0)..after_character(text, 0);
+            if gap.end == from {
+                gap = after_character(text, from)..after_character(text, from);
                 if gap.end == text.len() {
                     break;
                 }
             }
-            pieces.push(rest.start..rest.start + gap.start);
-            rest.start += gap.end;
+            pieces.push(moved(from..gap.start, span.start));
+            from = gap.end;
         }
-        pieces.push(rest);
+        pieces.push(moved(from..text.len(), span.start));
         Ok(())
     })
 }

@@ -135,7 +135,13 @@ impl Shortcut {
                 (slots[0], slots[1]) = (start, end);
                 return Ok(true);
             }
-            start += 1;
+            // A later start within an endless first run could only end that run where this one has already tried.
+            start += match self.lead {
+                Lead::Member(step) if let Step::Run { class, most: usize::MAX, .. } = &self.steps[step] => {
+                    class.run(&text[start..])
+                }
+                _ => 1,
+            };
         }
         Ok(false)
     }
@@ -203,6 +209,12 @@ fn backtrack(steps: &[Step], retries: &mut Vec<Retry>, text: &[u8], slots: &mut 
             Retry::Restore { slot, value } => slots[slot] = value,
             Retry::Shorter { step, least, end } => {
                 let kept = match steps[step..].iter().find(|step| !matches!(step, Step::Save(_))) {
+                    Some(Step::Literal(literal))
+                        if let Step::Run { class, .. } = &steps[step - 1]
+                            && !class.has(literal[0]) =>
+                    {
+                        None
+                    }
                     Some(Step::Literal(literal)) => memchr::memrchr(literal[0], &text[least..end]),
                     Some(Step::Look(Look::End)) => None,
                     _ => (end - least).checked_sub(1),
