@@ -34,6 +34,7 @@ export declare class Run {
   constructor(functions: Array<HostFunction>, answer: (arg: Call) => void)
   cancel(): void
   progress(): Progress
+  skippedRows(): SkippedRows
 }
 
 /** A `plan` is the JSON of a flat plan, and `datasets` are those that it names. */
@@ -177,8 +178,22 @@ export interface RowForm {
 export interface SessionOptions {
   threads?: number
   memoryLimit: number
+  tempDir: string
+  timeZone?: string
   optimize?: boolean
   validate?: boolean
   batchRows?: number
+  spillBytes?: number
   faults?: boolean
+}
+
+export interface SkippedRow {
+  file: string
+  line: number
+  reason: string
+}
+
+export interface SkippedRows {
+  count: number
+  rows: Array<SkippedRow>
 }

@@ -2,6 +2,7 @@
 
 import { checkOptions } from '../check.js'
 import { invalid, QueryError } from '../error.js'
+import { type SkippedRows, warnOfSkipped } from '../files/skipped.js'
 import type { Callable } from '../host/callable.js'
 import { Calls } from '../host/calls.js'
 import type { NamedFunction } from '../host/register.js'
@@ -20,6 +21,8 @@ export interface RunOptions {
   signal?: AbortSignal
   /** Called about ten times a second, and at the end. If it throws, the run stops and rejects with that error. */
   onProgress?: (progress: Progress) => void
+  /** Called at the end if `ignoreErrors` left out any rows of a file. Without it, that is a process warning. */
+  onSkippedRows?: (skipped: SkippedRows) => void
 }
 
 type Start<T> = (session: Session, run: Run) => Promise<T | Failure>
@@ -103,15 +106,16 @@ export class Job {
     options: RunOptions,
     others: readonly string[] = [],
   ) {
-    checkOptions(options, ['signal', 'onProgress', ...others])
-    const { signal, onProgress } = options
+    checkOptions(options, ['signal', 'onProgress', 'onSkippedRows', ...others])
+    const { signal, onProgress, onSkippedRows = warnOfSkipped } = options
+    if (typeof onSkippedRows !== 'function') throw invalid('onSkippedRows', 'a function', onSkippedRows)
     if (signal !== undefined && typeof signal?.throwIfAborted !== 'function')
       throw invalid('signal', 'an AbortSignal', signal)
     if (onProgress !== undefined && typeof onProgress !== 'function')
       throw invalid('onProgress', 'a function', onProgress)
     this.#engine = engine
     this.#steps = plan.steps
-    this.#options = { signal, onProgress }
+    this.#options = { signal, onProgress, onSkippedRows }
 
     const named = [...engine.functions.values()]
     const unnamed = [plan.callables, ...engine.streamCallables.values()].flat()
@@ -146,6 +150,10 @@ export class Job {
   end(): void {
     this.#calls?.close()
     for (const cleanup of this.#cleanups.splice(0)) cleanup()
+    const { onSkippedRows } = this.#options
+    this.#options.onSkippedRows = undefined
+    const skipped = this.#run.skippedRows()
+    if (skipped.count > 0) onSkippedRows?.(skipped)
   }
 
   /** Waits for native work that changes nothing. `discard` frees a result that came too late to be wanted. */

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use dunnart_frontend::{NamedFunction, Signature, is_built_in, parse_type};
-use dunnart_vector::{Batch, Budget, Code, Error, Field, HostFunction, HostInstance, Pending, Result, Vector};
+use dunnart_vector::{
+    Batch, Budget, Code, DataType, Error, Field, HostFunction, HostInstance, Pending, Result, Vector,
+};
 use futures::channel::oneshot;
 
 use crate::export::Output;
@@ -16,6 +18,7 @@ pub struct Host {
     functions: Vec<Function>,
     send: Box<dyn Fn(Call) + Send + Sync>,
     last_instance: AtomicU32,
+    calls: AtomicU32,
 }
 
 pub struct Function {
@@ -56,7 +59,7 @@ impl Function {
 impl Host {
     /// `send` must not block.
     pub fn new(functions: Vec<Function>, send: impl Fn(Call) + Send + Sync + 'static) -> Self {
-        Self { functions, send: Box::new(send), last_instance: AtomicU32::new(0) }
+        Self { functions, send: Box::new(send), last_instance: AtomicU32::new(0), calls: AtomicU32::new(0) }
     }
 
     pub(crate) fn named(&self, name: &str) -> Option<NamedFunction> {
@@ -70,15 +73,31 @@ impl Host {
         signature: Signature,
         budget: &Budget,
     ) -> Option<Arc<dyn HostFunction>> {
+        Some(Arc::new(self.use_of(id, signature, budget)?))
+    }
+
+    /// A function that gives the bytes of a file.
+    pub(crate) fn bytes(self: &Arc<Self>, id: u32, budget: &Budget) -> Option<Arc<dyn HostFunction>> {
+        let signature = Signature { inputs: Vec::new(), output: vec![Field::new("bytes", DataType::Binary)] };
+        Some(Arc::new(Use { has_effects: false, ..self.use_of(id, signature, budget)? }))
+    }
+
+    /// Changes whenever a call is made that the user could notice.
+    pub(crate) fn calls(&self) -> u32 {
+        self.calls.load(Relaxed)
+    }
+
+    fn use_of(self: &Arc<Self>, id: u32, signature: Signature, budget: &Budget) -> Option<Use> {
         let name = self.functions.iter().find(|function| function.id == id)?.name.as_str().into();
-        Some(Arc::new(Use {
+        Some(Use {
             host: Arc::clone(self),
             id,
             name,
             signature: Arc::new(signature),
             budget: budget.clone(),
             instance: 0,
-        }))
+            has_effects: true,
+        })
     }
 }
 
@@ -91,6 +110,7 @@ struct Use {
     signature: Arc<Signature>,
     budget: Budget,
     instance: u32,
+    has_effects: bool,
 }
 
 impl fmt::Debug for Use {
@@ -126,6 +146,7 @@ impl Use {
             Some((side, batch)) => Some((side, Output::of(&inputs[side], vec![batch], &self.budget)?)),
             None => None,
         };
+        self.host.calls.fetch_add(self.has_effects.into(), Relaxed);
         let (reply, answer) = oneshot::channel();
         (self.host.send)(Call { function: self.id, instance: self.instance, input, output: output.clone(), reply });
         let unanswered = |_| Error::new(Code::Aborted, format!("{} will never give a result", self.name));

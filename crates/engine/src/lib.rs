@@ -7,6 +7,7 @@ mod catalog;
 mod dataset;
 mod explain;
 mod export;
+mod files;
 mod functions;
 mod host;
 mod import;

@@ -8,6 +8,7 @@ use futures::future::{AbortHandle, abortable};
 use parking_lot::Mutex;
 
 use crate::Host;
+use crate::files::FileLog;
 
 /// Cancels and watches one call of a session. That may take several executions in turn, as a script does.
 #[derive(Clone, Default)]
@@ -18,7 +19,8 @@ struct State {
     cancelled: bool,
     execution: Option<Arc<Execution>>,
     /// What the run waits for while it has no execution.
-    wait: Option<AbortHandle>,
+    waits: Vec<AbortHandle>,
+    files: Arc<FileLog>,
     host: Option<Arc<Host>>,
 }
 
@@ -33,9 +35,7 @@ impl Run {
         if let Some(execution) = &state.execution {
             execution.cancel();
         }
-        if let Some(wait) = &state.wait {
-            wait.abort();
-        }
+        state.waits.iter().for_each(AbortHandle::abort);
     }
 
     /// The rows that the latest execution has scanned, and those that it has to.
@@ -51,6 +51,10 @@ impl Run {
         self.0.lock().host.clone()
     }
 
+    pub(crate) fn files(&self) -> Arc<FileLog> {
+        Arc::clone(&self.0.lock().files)
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         if self.0.lock().cancelled { Err(cancelled()) } else { Ok(()) }
     }
@@ -58,7 +62,7 @@ impl Run {
     /// Gives up on `work` as soon as the run is cancelled.
     pub(crate) async fn unless_cancelled<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let (work, handle) = abortable(work);
-        self.0.lock().wait = Some(handle);
+        self.0.lock().waits.push(handle);
         self.check()?;
         work.await.map_err(|_| cancelled())?
     }

@@ -181,15 +181,26 @@ pub struct Cursor {
     stream: BatchStream,
     budget: Budget,
     finished: bool,
+    /// What was fetched before it was asked for.
+    first: Option<Output>,
 }
 
 impl Cursor {
     pub(crate) fn new(fields: Vec<Field>, stream: BatchStream, budget: Budget) -> Self {
-        Self { fields: fields.into(), stream, budget, finished: false }
+        Self { fields: fields.into(), stream, budget, finished: false, first: None }
+    }
+
+    /// Waits for the first rows, or for the query to fail before it has any.
+    pub(crate) async fn primed(mut self) -> Result<Self> {
+        self.first = self.next().await?;
+        Ok(self)
     }
 
     /// Waits for some rows, and adds those that are ready behind them.
     pub async fn next(&mut self) -> Result<Option<Output>> {
+        if self.first.is_some() {
+            return Ok(self.first.take());
+        }
         let mut gathered = Gathered::default();
         while !self.finished && !gathered.is_full() {
             let next =
