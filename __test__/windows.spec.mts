@@ -3,6 +3,7 @@
 import { join } from 'node:path'
 import test, { type ExecutionContext } from 'ava'
 import { DuckDB } from '../benchmark/engines/duckdb.mjs'
+import { Dunnart } from '../benchmark/engines/dunnart.mjs'
 import { quote } from '../benchmark/engines/engine.mjs'
 import type { Rules } from '../benchmark/support/answer.mjs'
 import { Random } from '../benchmark/support/random.mjs'
@@ -76,6 +77,7 @@ const OFFSETS: Record<string, string[]> = {
   odd: ['1', '6'],
   huge: ['10000000000000000000', '35000000000000000000'],
   day: ['3', 'interval 5 day', 'interval 1 month'],
+  'moment::time': ['interval 3 hour'],
   moment: ['interval 45 minute', 'to_hours(small)'],
 }
 
@@ -197,15 +199,33 @@ test('bad offsets and counts are refused', async (t) => {
   }
 })
 
-test('range joins', (t) => {
+test('a partition need not fit in memory, unless a call needs all of it', async (t) => {
+  const small = new Dunnart({ threads: 2, memoryLimit: '8MB' })
+  const query = (call: string) => `select sum(a * (i % 1000))
+    from (select i, ${call} as a from (select i, i * 7919 % 100003 as v from range(400000) as r(i)))`
+  const calls = [
+    'dense_rank() over (order by v)',
+    'lead(v, 3) over (partition by i % 2 order by v, i)',
+    'sum(v) over (order by v)',
+    'max(i) over (order by v, i rows between 2 preceding and 5 following)',
+    'min(v) over (partition by i % 3)',
+    'nth_value(v, 2) over (partition by v % 999 order by i)',
+  ]
+  for (const sql of calls.map(query)) t.deepEqual((await small.answer(sql)).rows, (await duckdb.answer(sql)).rows, sql)
+  const refusal = { code: 'OUT_OF_MEMORY', message: /whole partition/ }
+  await t.throwsAsync(small.answer(query('median(i) over (order by v)')), refusal)
+})
+
+test('range joins and nested loops', (t) => {
   const random = new Random(SEED + 4000)
   const inequality = () => {
     const column = random.pick(['n', 'x', 'odd', 'word', 'day', 'huge', 'price', 'few'])
     return `t.${column} ${random.pick(['<', '<=', '>', '>='])} u.${column}`
   }
   const bands = ['t.n between u.n and u.n + u.many', 'u.x > t.x - 2 and u.x < t.x + 1', 't.n between u.x and u.price']
+  const unindexed = ['abs(t.n - u.n) < 3', '(t.word = u.word or t.day = u.day)']
   const query = () => {
-    const tests = random.chance(0.4) ? [random.pick(bands)] : times(random.integer(1, 3), inequality)
+    const tests = random.chance(0.5) ? [random.pick([...bands, ...unindexed])] : times(random.integer(1, 3), inequality)
     const others = ['true', 'true', 't.few = u.few', 't.flag is not distinct from u.flag', '(t.id + u.id) % 5 = 0']
     const on = random.sample([...tests, random.pick(others)], tests.length + 1).join(' and ')
     const [left, right] = random.sample(['t', 'u'], 2)

@@ -15,11 +15,15 @@ impl Vector {
             Some(values) => values,
             None => concat_flat(&parts.iter().map(|part| part.flatten()).collect::<Vec<_>>())?,
         };
-        let validity = parts.iter().any(|part| part.validity().is_some()).then(|| {
+        Ok(values.and_valid(Self::concat_validity(parts)))
+    }
+
+    /// Which rows of all `parts` are not null. `None` if none is.
+    pub fn concat_validity(parts: &[&Vector]) -> Option<Mask> {
+        parts.iter().any(|part| part.validity().is_some()).then(|| {
             let valid = |part: &&Vector| part.validity().cloned().unwrap_or_else(|| Mask::filled(true, part.len()));
             Mask::concat(&parts.iter().map(valid).collect::<Vec<_>>())
-        });
-        Ok(values.and_valid(validity))
+        })
     }
 
     /// The same rows, for an operator to keep: they no longer pin a much larger page, dictionary or list of elements.

@@ -4,6 +4,7 @@
 //! fit, both sides are spilled, and matches come in no order.
 
 mod build;
+mod loops;
 mod pairs;
 mod probe;
 mod spilled;
@@ -73,6 +74,10 @@ impl Shape {
             single: *kind == JoinKind::Single,
             null_aware: matches!(kind, JoinKind::MarkIn(_)),
         }
+    }
+
+    fn first_match_settles_probe(&self) -> bool {
+        !self.gives_pairs && self.build == Fate::Dropped
     }
 
     fn first_match_settles_build(&self) -> bool {

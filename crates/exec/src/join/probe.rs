@@ -8,6 +8,7 @@ use dunnart_expr::{Evaluator, Program};
 use dunnart_kernels as kernels;
 use dunnart_vector::{Batch, Code, Error, Mask, Result};
 
+use super::loops::Loops;
 use super::pairs::{Pairing, Pairs, ProbeRows};
 use super::spilled::Block;
 use super::{Fate, Joiner, meet_fate};
@@ -24,27 +25,42 @@ pub(super) struct Probe {
 /// The probe batch at hand.
 struct Current {
     batch: Batch,
-    /// The one or the other, unless the join only asks whether a key is there.
-    pairing: Option<Pairing>,
-    candidates: Option<Candidates>,
+    search: Search,
     /// A bit for each row that has a match so far.
     matched: Vec<u64>,
 }
 
+/// Where the pairs of a probe batch come from.
+enum Search {
+    /// The join only asks whether a key is there.
+    None,
+    Keys(Pairing),
+    Ranges(Candidates),
+    Loops(Loops),
+}
+
 impl Current {
-    fn next_pairs(&mut self, joiner: &Joiner) -> Option<Pairs> {
+    /// Some more pairs that match, perhaps none.
+    fn next_pairs(&mut self, joiner: &Joiner, predicate: Option<&mut Evaluator>) -> Result<Option<Pairs>> {
         let Joiner { shape, build, batch_rows, .. } = joiner;
-        let first_match_settles = !shape.gives_pairs && shape.build == Fate::Dropped;
+        let settles = shape.first_match_settles_probe();
         let is_matched = |row: u32| self.matched[row as usize / 64] >> (row % 64) & 1 == 1;
-        let Some(ranges) = &build.ranges else {
-            let is_settled = |row| first_match_settles && is_matched(row);
-            return self.pairing.as_mut()?.next(build.rows_by_slot.as_ref()?, *batch_rows, is_settled);
+        let mut pairs = match (&mut self.search, &build.rows_by_slot, &build.ranges) {
+            (Search::Keys(pairing), Some(rows), _) => pairing.next(rows, *batch_rows, |row| settles && is_matched(row)),
+            (Search::Ranges(candidates), _, Some(ranges)) => {
+                let build_is_settled =
+                    shape.first_match_settles_build().then_some(|row: u32| joiner.matched[row as usize].load(Relaxed));
+                let pairs = candidates.next(ranges, *batch_rows, settles.then_some(is_matched), build_is_settled);
+                pairs.map(|(probe, build)| Pairs { probe: ProbeRows::Listed(probe), build })
+            }
+            (Search::Loops(loops), ..) => return loops.next(joiner, &self.batch, predicate.expect("loops test one")),
+            _ => None,
         };
-        let build_is_settled =
-            shape.first_match_settles_build().then_some(|row: u32| joiner.matched[row as usize].load(Relaxed));
-        let probe_is_settled = first_match_settles.then_some(is_matched);
-        let (probe, build) = self.candidates.as_mut()?.next(ranges, *batch_rows, probe_is_settled, build_is_settled)?;
-        Some(Pairs { probe: ProbeRows::Listed(probe), build })
+        if let Some((pairs, predicate)) = pairs.as_mut().filter(|pairs| !pairs.build.is_empty()).zip(predicate) {
+            let tested = joiner.side_by_side(&self.batch, pairs, &joiner.probe.tested, &build.columns.tested);
+            pairs.retain(&predicate.select(&tested.columns, tested.rows)?);
+        }
+        Ok(pairs)
     }
 }
 
@@ -57,15 +73,10 @@ impl Probe {
     fn next(&mut self) -> Result<Option<Batch>> {
         let joiner = &*self.joiner;
         let Some(current) = &mut self.current else { return Ok(None) };
-        let Some(mut pairs) = current.next_pairs(joiner) else {
+        let Some(pairs) = current.next_pairs(joiner, self.predicate.as_mut())? else {
             let Current { batch, matched, .. } = self.current.take().expect("it was just read");
             return joiner.rest_of_probe(&batch, Mask::from_words(matched, batch.rows));
         };
-        if let Some(predicate) = self.predicate.as_mut().filter(|_| !pairs.build.is_empty()) {
-            let tested =
-                joiner.side_by_side(&current.batch, &pairs, &joiner.probe.tested, &joiner.build.columns.tested);
-            pairs.retain(&predicate.select(&tested.columns, tested.rows)?);
-        }
         joiner.note_matches(&pairs, &mut current.matched)?;
         if !joiner.shape.gives_pairs {
             return Ok(Some(Batch::new(Vec::new(), 0)));
@@ -84,17 +95,21 @@ impl Stage for Probe {
         let found = JoinIndex::found(&slots);
         self.current = Some(if let Some(rows) = &build.rows_by_slot {
             let matched = vec![0; found.words().len()];
-            let candidates = build.ranges.as_ref().map(|ranges| {
-                let places = rows.places(&kernels::compress(&slots, found.words()));
-                ranges.candidates(&batch.project(&probe.tested), found.positions(), &places)
-            });
-            Current { matched, pairing: candidates.is_none().then(|| Pairing::new(found, slots)), candidates, batch }
+            let search = match &build.ranges {
+                Some(ranges) => {
+                    let places = rows.places(&kernels::compress(&slots, found.words()));
+                    Search::Ranges(ranges.candidates(&batch.project(&probe.tested), found.positions(), &places))
+                }
+                None if Loops::suit(&self.joiner) => Search::Loops(Loops::default()),
+                None => Search::Keys(Pairing::new(found, slots)),
+            };
+            Current { matched, search, batch }
         } else {
             if !matched.is_empty() {
                 let flags = kernels::compress(&slots, found.words()).into_iter().map(|slot| &matched[slot as usize]);
                 flags.for_each(raise);
             }
-            Current { matched: found.words().to_vec(), pairing: None, candidates: None, batch }
+            Current { matched: found.words().to_vec(), search: Search::None, batch }
         });
         Ok(())
     }

@@ -8,7 +8,7 @@ use crate::execution::Scope;
 use crate::key::tabulate;
 use crate::source::Collected;
 
-/// From this many rows on, a column of integers is worth copying on several workers.
+/// From this many rows on, a column of numbers is worth copying on several workers.
 const MANY_ROWS: usize = 1 << 18;
 
 /// Copies the batches into one, so that any row can be reached by a 32-bit position.
@@ -28,13 +28,23 @@ pub(crate) async fn concat_columns(scope: &Scope, held: Collected, types: &[Data
     }
     let (budget, purpose) = (scope.budget().clone(), memory.purpose());
     for parts in columns.iter_mut().filter(|_| rows >= MANY_ROWS) {
-        let ints = parts.iter().map(|part| match (part.data(), part.validity()) {
-            (Data::Int(values), None) => Some(values.clone()),
+        let ints = parts.iter().map(|part| match part.data() {
+            Data::Int(values) => Some(values.clone()),
+            // Floats travel as their bits.
+            Data::Float(values) => Some(Ints::new::<i64>(
+                values.clone().try_transmute().ok()?,
+                Bounds::new(i64::MIN.into(), i64::MAX.into()),
+            )),
             _ => None,
         });
         if let Some(ints) = ints.collect::<Option<Vec<_>>>() {
             let _copy = budget.reserve(purpose, Vector::concat_bytes(parts))?;
-            *parts = vec![concat_ints(scope, ints, rows).await?.into()];
+            let ints = concat_ints(scope, ints, rows).await?;
+            let values: Vector = match parts[0].data() {
+                Data::Float(_) => ints.to::<i64>().try_transmute::<f64>().expect("they have one layout").into(),
+                _ => ints.into(),
+            };
+            *parts = vec![values.and_valid(Vector::concat_validity(&parts.iter().collect::<Vec<_>>()))];
         }
     }
     let concat = move |mut parts: Vec<Vector>| {

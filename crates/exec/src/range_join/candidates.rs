@@ -6,6 +6,9 @@ use dunnart_vector::Spans;
 
 use super::RangeIndex;
 
+/// How many searches ahead to ask for the memory that one will need.
+const LOOKAHEAD: usize = 8;
+
 pub(crate) struct Candidates {
     searches: Vec<Search>,
     /// How many searches have had their turn, and how many pairs each may give if one match would settle its row.
@@ -31,7 +34,7 @@ impl Candidates {
         Self { searches: searches.collect(), done: 0, quota: 1 }
     }
 
-    /// The probe and the build row of up to `most` more pairs, or `None` when there are no more.
+    /// The probe and the build row of up to about `most` more pairs, or `None` when there are no more.
     ///
     /// If one match settles a row of either side, the function for that side says whether it has had one. Its pairs
     /// are then left out, so that they never add up to all pairs.
@@ -49,7 +52,13 @@ impl Candidates {
             self.searches.first()?;
         }
         let (mut probe, mut build) = (Vec::with_capacity(most), Vec::with_capacity(most));
-        while let Some(search) = self.searches.get_mut(self.done).filter(|_| build.len() < most) {
+        while self.done < self.searches.len() && build.len() < most {
+            if let Some((peaks, soon)) = index.peaks.as_ref().zip(self.searches.get(self.done + LOOKAHEAD)) {
+                let last = (soon.places.end as usize).saturating_sub(1);
+                peaks.prefetch(last);
+                dunnart_kernels::prefetch(&index.rows, last);
+            }
+            let search = &mut self.searches[self.done];
             let limit =
                 if probe_is_settled.is_some() { most.min(build.len().saturating_add(self.quota)) } else { most };
             search.extend(index, &mut build, limit, build_is_settled.as_ref());
@@ -61,7 +70,7 @@ impl Candidates {
 }
 
 impl Search {
-    /// Adds build rows until there are `limit`.
+    /// Adds build rows until there are about `limit`.
     #[inline]
     fn extend(
         &mut self,
@@ -70,7 +79,7 @@ impl Search {
         limit: usize,
         is_settled: Option<&impl Fn(u32) -> bool>,
     ) {
-        let (start, mut end) = (self.places.start as usize, self.places.end as usize);
+        let (start, end) = (self.places.start as usize, self.places.end as usize);
         let Some(peaks) = &index.peaks else {
             let count = (end - start).min(limit - rows.len());
             rows.extend_from_slice(&index.rows[start..start + count]);
@@ -78,18 +87,16 @@ impl Search {
             return;
         };
         // From the greatest `x` down: of intervals that start by some point, the last are likeliest to reach it.
-        while end > start && rows.len() < limit {
-            if !peaks.reaches(end - 1, self.floor) {
-                end = peaks.skip_back(end, self.floor).max(start);
-                continue;
-            }
-            end -= 1;
-            if is_settled.is_some_and(|is_settled| is_settled(index.rows[end])) {
-                peaks.retire(end);
-            } else {
-                rows.push(index.rows[end]);
+        let mut places = start..end;
+        while !places.is_empty() && rows.len() < limit {
+            for place in peaks.step_back(&mut places, self.floor) {
+                if is_settled.is_some_and(|is_settled| is_settled(index.rows[place])) {
+                    peaks.retire(place);
+                } else {
+                    rows.push(index.rows[place]);
+                }
             }
         }
-        self.places.end = end as u32;
+        self.places.end = places.end as u32;
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use dunnart_expr::Quantiles;
+use dunnart_kernels as kernels;
 use dunnart_vector::{Mask, Reservation, Result, Vector};
 
 use super::ranks::Ranks;
@@ -41,16 +42,26 @@ pub(super) async fn quantiles(
         Box::new(move |frames: &Frames| {
             let (quantiles, ranks, values) = &*shared;
             let (mut counts, mut chosen) = (Vec::with_capacity(frames.len()), Vec::new());
-            for frame in 0..frames.len() {
-                let count = slider.move_to(frames, frame, |row, enters| set.change(ranks.of_rows[row], enters));
-                let first = chosen.len();
-                if count > 0 {
-                    quantiles.ranks(count as usize, &mut chosen);
+            let (slider, set, own_counts, own_chosen) = (&mut slider, &mut set, &mut counts, &mut chosen);
+            kernels::simd! {
+                let mut wanted = Vec::new();
+                for frame in 0..frames.len() {
+                    let count = slider.move_to(frames, frame, #[inline(always)] |row, enters| set.change(ranks.of_rows[row], enters));
+                    if own_counts.last() != Some(&count) {
+                        wanted.clear();
+                        if count > 0 {
+                            quantiles.ranks(count as usize, &mut wanted);
+                        }
+                    }
+                    let mut last = (u32::MAX, 0);
+                    for &nth in &wanted {
+                        last = if nth == last.0 { last } else { (nth, set.select(nth)) };
+                        own_chosen.push(last.1);
+                    }
+                    own_counts.push(count);
                 }
-                set.select_each(&mut chosen[first..]);
-                counts.push(count);
             }
-            quantiles.finish(&counts, &values.take(&dunnart_kernels::gather(&ranks.rows, &chosen)))
+            quantiles.finish(&counts, &values.take(&kernels::gather(&ranks.rows, &chosen)))
         }) as Reducer
     };
     Ok(Primitive { start: Box::new(start), effort: Effort::Movement })
@@ -71,14 +82,16 @@ impl Slider {
     }
 
     /// Tells `change` of each row that leaves, and then of each that enters. Gives how many values the frame has.
-    #[inline]
+    #[inline(always)]
     fn move_to(&mut self, frames: &Frames, frame: usize, mut change: impl FnMut(usize, bool)) -> u32 {
         for enters in [false, true] {
             for (at, new) in frames.get(frame).enumerate() {
                 let old = self.pieces[at].clone();
                 let (own, other) = if enters { (new.clone(), old) } else { (old, new.clone()) };
                 for rows in [own.start..own.end.min(other.start), own.start.max(other.end)..own.end] {
-                    rows.for_each(|row| self.note(row, enters, &mut change));
+                    for row in rows {
+                        self.note(row, enters, &mut change);
+                    }
                 }
                 if enters {
                     self.pieces[at] = new;
@@ -122,7 +135,7 @@ impl RankSet {
         Self { words: vec![0; words], levels: sizes.map(|size| vec![[0; FANOUT]; size]).collect() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn change(&mut self, rank: u32, enters: bool) {
         let (mut at, step) = (rank as usize / 64, if enters { 1 } else { u32::MAX });
         self.words[at] ^= 1 << (rank % 64);
@@ -133,18 +146,15 @@ impl RankSet {
         }
     }
 
-    /// Replaces each `n` with the rank that has so many before it.
-    #[inline]
-    fn select_each(&self, wanted: &mut [u32]) {
-        for wanted in wanted {
-            let (mut at, mut skipped) = (0, *wanted);
-            for level in self.levels.iter().rev() {
-                let node = &level[at];
-                let child =
-                    node.iter().map(|&before| u32::from(before as i32 <= skipped as i32)).sum::<u32>() as usize - 1;
-                (at, skipped) = (at * FANOUT + child, skipped - node[child]);
-            }
-            *wanted = at as u32 * 64 + (0..skipped).fold(self.words[at], |word, _| word & (word - 1)).trailing_zeros();
+    /// The rank that has `skipped` before it.
+    #[inline(always)]
+    fn select(&self, mut skipped: u32) -> u32 {
+        let mut at = 0;
+        for level in self.levels.iter().rev() {
+            let node = &level[at];
+            let child = node.iter().map(|&before| u32::from(before <= skipped)).sum::<u32>() as usize - 1;
+            (at, skipped) = (at * FANOUT + child, skipped - node[child]);
         }
+        at as u32 * 64 + (0..skipped).fold(self.words[at], |word, _| word & (word - 1)).trailing_zeros()
     }
 }
