@@ -65,10 +65,9 @@ impl Borders {
         let samples = Batch::concat(&scope.map(sampled, sample).await?)?;
 
         let order = RowOrder::new(&samples, &keys);
-        let mut entries = order.entries(0..samples.rows);
-        order.sort(&mut entries);
-        let chosen: Vec<_> = (1..ranges).map(|border| entries[border * entries.len() / ranges]).collect();
-        let values = samples.take(&RowOrder::rows(&chosen));
+        let sorted = order.sorted_rows(order.entries(0..samples.rows));
+        let chosen: Vec<_> = (1..ranges).map(|border| sorted[border * sorted.len() / ranges]).collect();
+        let values = samples.take(&chosen);
         let (earlier, later) = (values.slice(0..values.rows - 1), values.slice(1..values.rows));
         let same = earlier.columns.iter().zip(&later.columns).map(|(earlier, later)| equal_rows(earlier, later));
         let repeats = same.fold(Mask::filled(true, later.rows), |all, same| all.and(&same));

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use dunnart_kernels as kernels;
-use dunnart_vector::{Batch, Data, Ints, Lane, Mask, Strings, Vector, with_lanes};
+use dunnart_vector::{Batch, Data, Ints, Lane, Mask, Strings, StringsBuilder, Vector, with_lanes};
 
 use super::nested::ordered_bytes;
 use super::radix::sort_entries;
@@ -71,11 +71,6 @@ impl RowOrder {
         entries.iter().map(|&entry| entry as u32).collect()
     }
 
-    pub(super) fn sorted_rows(&self, mut entries: Vec<Entry>) -> Vec<u32> {
-        self.sort(&mut entries);
-        Self::rows(&entries)
-    }
-
     pub(super) fn compare(&self, a: &Entry, b: &Entry) -> Ordering {
         (a >> ROW_BITS).cmp(&(b >> ROW_BITS)).then_with(|| self.compare_from(self.packed, a, b))
     }
@@ -89,28 +84,61 @@ impl RowOrder {
     /// As [`Self::compare`], with no branch that the data decides unless the prefixes tie.
     #[inline]
     pub(super) fn precedes(&self, a: &Entry, b: &Entry) -> bool {
-        if self.packed < self.keys.len() && a >> ROW_BITS == b >> ROW_BITS { self.compare(a, b).is_lt() } else { a < b }
+        if self.packed < self.keys.len() && same_prefix(a, b) { self.compare(a, b).is_lt() } else { a < b }
     }
 
     /// For each entry, how many of the ascending `borders` precede it.
     pub(super) fn places(&self, entries: &[Entry], borders: &[Entry]) -> Vec<u32> {
-        entries.iter().map(|entry| borders.partition_point(|border| self.precedes(border, entry)) as u32).collect()
+        const TOGETHER: usize = 256;
+        // Leading bits settle nearly all, and many searches go in step. Positions count only after whole keys.
+        let length = borders.last().map_or(0, |last| Entry::BITS - last.leading_zeros());
+        let shift = length.saturating_sub(62).max(if self.packed < self.keys.len() { ROW_BITS } else { 0 });
+        let lead = move |entry: Entry| (entry >> shift).min(i64::MAX as Entry - 1) as i64;
+        let mut leads = kernels::map(borders, lead);
+        leads.resize((borders.len() + 1).next_power_of_two(), i64::MAX);
+        let (leads, mut places) = (leads.as_slice(), vec![0_u32; entries.len()]);
+        for (entries, places) in entries.chunks(TOGETHER).zip(places.chunks_mut(TOGETHER)) {
+            let own = kernels::map(entries, lead);
+            for step in (0..leads.len().ilog2()).rev().map(|bit| 1 << bit) {
+                for (place, &own) in places.iter_mut().zip(&own) {
+                    *place += step * u32::from(leads[(*place + step - 1) as usize] < own);
+                }
+            }
+            for ((place, own), entry) in places.iter_mut().zip(own).zip(entries) {
+                if leads[*place as usize] == own {
+                    *place = borders.partition_point(|border| self.precedes(border, entry)) as u32;
+                }
+            }
+        }
+        places
     }
 
-    /// Afterwards the entries are good only for [`Self::rows`].
-    pub(super) fn sort(&self, entries: &mut [Entry]) {
-        let depth = match self.keys.get(self.packed) {
-            Some(Key { values: Values::Strings(_, shared), bits, .. }) => shared + *bits as usize / 8,
-            _ => 0,
-        };
-        self.sort_from(entries, self.packed, depth);
+    /// The rows of the entries, in order.
+    pub(super) fn sorted_rows(&self, mut entries: Vec<Entry>) -> Vec<u32> {
+        sort_entries(&mut entries);
+        let mut rows = Self::rows(&entries);
+        let Some(next) = self.keys.get(self.packed) else { return rows };
+        let ties_with =
+            |at: usize, other: usize| entries.get(other).is_some_and(|other| same_prefix(other, &entries[at]));
+        let tied =
+            Mask::from_fn(entries.len(), |at| ties_with(at, at + 1) | ties_with(at, at.wrapping_sub(1))).positions();
+        // The rows that tie are looked at many times, so the rest of their keys are first brought together.
+        let tied_rows = kernels::gather(&rows, &tied);
+        let rest =
+            Self { keys: self.keys[self.packed..].iter().map(|key| key.gather(&tied_rows)).collect(), packed: 0 };
+        let mut ties: Vec<Entry> =
+            (0..).zip(&tied).map(|(own, &at)| entries[at as usize] >> ROW_BITS << ROW_BITS | own).collect();
+        let depth = if let Values::Strings(_, shared) = next.values { shared + next.bits as usize / 8 } else { 0 };
+        rest.break_ties(&mut ties, 0, depth);
+        tied.into_iter().zip(ties).for_each(|(at, entry)| rows[at as usize] = tied_rows[entry as u32 as usize]);
+        rows
     }
 
-    /// Rows with equal prefixes are equal in the keys before `turn`, and in the first `depth` bytes of that one.
-    fn sort_from(&self, entries: &mut [Entry], turn: usize, depth: usize) {
-        sort_entries(entries);
+    /// The entries are sorted. Those with equal prefixes are equal in the keys before `turn`, and in the first `depth`
+    /// bytes of that one.
+    fn break_ties(&self, entries: &mut [Entry], turn: usize, depth: usize) {
         if turn < self.keys.len() {
-            let ties = entries.chunk_by_mut(|a, b| a >> ROW_BITS == b >> ROW_BITS);
+            let ties = entries.chunk_by_mut(same_prefix);
             ties.filter(|tie| tie.len() > 1).for_each(|tie| self.break_tie(tie, turn, depth));
         }
     }
@@ -149,8 +177,14 @@ impl RowOrder {
             }
             _ => return tie.sort_unstable_by(|a, b| self.compare_from(turn, a, b)),
         };
-        self.sort_from(tie, turn, depth);
+        sort_entries(tie);
+        self.break_ties(tie, turn, depth);
     }
+}
+
+#[inline]
+fn same_prefix(a: &Entry, b: &Entry) -> bool {
+    a >> ROW_BITS == b >> ROW_BITS
 }
 
 /// Gives each entry the low bits of `prefix(row)` for its prefix.
@@ -161,6 +195,15 @@ fn refill(entries: &mut [Entry], prefix: impl Fn(usize) -> Entry) {
 }
 
 impl Key {
+    fn gather(&self, rows: &[u32]) -> Self {
+        let values = match &self.values {
+            Values::Ints(values) => Values::Ints(values.take(rows)),
+            Values::Strings(strings, _) => Values::of_strings(side_by_side(strings.take(rows))),
+            Values::Nested(values) => Values::Nested(values.take(rows)),
+        };
+        Self { values, validity: self.validity.as_ref().map(|valid| valid.take(rows)), ..*self }
+    }
+
     fn append(&self, entries: &mut [Entry], rows: Range<usize>) {
         let Self { bits, null_bits, direction, .. } = *self;
         let ones = (1 << bits) - 1;
@@ -237,6 +280,22 @@ pub(super) fn leading_bytes(strings: &Strings, row: usize, depth: usize) -> Entr
     let padded = || std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0));
     let past_end = Entry::MAX.checked_shr(8 * len as u32).unwrap_or(0);
     Entry::from_be_bytes(bytes.first_chunk().copied().unwrap_or_else(padded)) & !past_end
+}
+
+/// Copies short strings that lie far apart, so that they fit in the cache.
+fn side_by_side(strings: Strings) -> Strings {
+    const MOST_MEAN_BYTES: usize = 256;
+    const PREFETCH_DISTANCE: usize = 16;
+    let (bytes, starts) = (strings.spans.total(), strings.spans.starts());
+    if bytes > strings.len() * MOST_MEAN_BYTES || bytes > strings.bytes.len() / 4 {
+        return strings;
+    }
+    let mut copy = StringsBuilder::with_capacity(strings.len(), bytes);
+    for (row, value) in strings.iter().enumerate() {
+        kernels::prefetch(&strings.bytes, starts.get(row + PREFETCH_DISTANCE).map_or(0, |&start| start as usize));
+        copy.push(value);
+    }
+    copy.finish().expect("the copy is smaller than the buffer that it came from")
 }
 
 /// Numbers that order and equate as the strings do.

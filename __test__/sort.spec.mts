@@ -1,0 +1,48 @@
+// Sorts and top rows by keys that tie for a long way, where a row's place is not settled by its first bytes.
+
+import test from 'ava'
+import type { ContextOptions } from 'dunnart'
+
+import { DuckDB } from '../benchmark/engines/duckdb.mjs'
+import { Dunnart } from '../benchmark/engines/dunnart.mjs'
+import { Random, range } from '../benchmark/support/random.mjs'
+
+const some = (factor: number, count: number) => `(id * ${factor} % 10007 % ${count})`
+const orNull = (factor: number, value: string) => `case when ${some(factor, 9)} > 0 then ${value} end`
+
+const COLUMNS = {
+  url: orNull(11, `'https://' || ${some(13, 3)} || '.example.com/a/long/path/' || ${some(17, 40)}`),
+  zeros: orNull(
+    19,
+    `repeat('ab', ${some(23, 3)} * 6) || repeat(chr(0), ${some(29, 3)}) || repeat('é', ${some(31, 2)})`,
+  ),
+  deep: `repeat('x', 760 + ${some(37, 2)} * 20) || ${some(41, 5)}`,
+  few: orNull(43, some(47, 4)),
+  wide: orNull(53, `(${some(59, 5)} - 2)::hugeint * 1000000000000000000 * 1000000000000000`),
+  real: orNull(61, `[0, -1.5, 'nan'::double, 'inf'::double][${some(67, 4)} + 1]`),
+  numbers: orNull(71, `[${orNull(73, some(79, 3))}, ${some(83, 600)} - 300][1:${some(89, 3)}]`),
+  texts: `[repeat('a', ${some(97, 3)}) || repeat(chr(0), ${some(101, 2)}), ${orNull(103, "'a'")}][1:${some(107, 3)}]`,
+  record: orNull(109, `{'text': ${orNull(113, `repeat('a', ${some(127, 3)})`)}, 'flag': ${some(131, 2)} = 0}`),
+}
+
+test('rows are in the order that DuckDB gives, with ties as they came', async (t) => {
+  const random = new Random(1)
+  const duckdb = await DuckDB.open(1)
+  const engines = [{}, { batchRows: 64 }, { batchRows: 64, spillBytes: 60_000 }].map(
+    (testing) => new Dunnart({ threads: 3, [Symbol.for('dunnart.testing')]: testing } as ContextOptions),
+  )
+  const columns = Object.entries(COLUMNS).map(([name, value]) => `${value} as "${name}"`)
+  for (const engine of [duckdb, ...engines]) {
+    await engine.execute(`create table t as select id, ${columns} from range(3000) r(id)`)
+  }
+  for (const _ of range(1, 60)) {
+    const keys = random
+      .sample(Object.keys(COLUMNS), random.integer(1, 6))
+      .map((name) => `"${name}" ${random.pick(['asc', 'desc'])} nulls ${random.pick(['first', 'last'])}`)
+    const limit = random.pick(['', '', 'limit 5', 'limit 400'])
+    const expected = await duckdb.answer(`select id from t order by ${keys}, id ${limit}`)
+    const sql = `select id from t order by ${keys} ${limit}`
+    for (const engine of engines) t.is(String((await engine.answer(sql)).rows), String(expected.rows), sql)
+  }
+  await duckdb.close()
+})
