@@ -113,9 +113,8 @@ const HUNGRY = {
   'a result': 'select range * 1000003 from range(50000000)',
   'a result that is small until it becomes Arrow': "select 'the same text in every row' from range(3000000)",
   'a long constant in every row': "select repeat('x', 1000000) from range(100000)",
-  'an aggregate': "select max(n) from (select count(*) as n from range(50000000) group by 'key ' || range)",
-  'a sort': 'select range::varchar as s from range(50000000) order by s',
-  'a join': 'select max(x + y) from range(50000000) a(x) join range(50000000) b(y) on x * 1000003 = y * 7',
+  'the one group of an aggregate': "select len(list('key ' || range)) from range(50000000)",
+  'a sorted result': 'select range::varchar as s from range(3000000) order by s',
 }
 
 for (const [what, sql] of Object.entries(HUNGRY)) {

@@ -155,6 +155,6 @@ test('a repeated value counts against the memory limit before it is copied', asy
   const ctx = new Context({ memoryLimit: '50MB' })
   const repeated = "select repeat('x', 1000) as s, range as i from range(200000)"
   const query = `select max(s || coalesce(b.range, 0)) from (${repeated}) a left join range(10000000) b on i = b.range`
-  await t.throwsAsync(ctx.sql(query).toArray(), { code: 'OUT_OF_MEMORY' })
+  t.regex(await ctx.sql(query).explain({ mode: 'analyze' }), /Join.* spilled=/)
   await ctx.close()
 })

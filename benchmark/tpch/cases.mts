@@ -11,7 +11,11 @@ export interface Case {
 }
 
 /** Each pairing of data and source that the options ask for, with its files made. */
-export async function* tpchCases({ variants, sources, data }: Options): AsyncGenerator<Case> {
+export async function* tpchCases({
+  variants,
+  sources,
+  data,
+}: Pick<Options, 'variants' | 'sources' | 'data'>): AsyncGenerator<Case> {
   for (const source of sources) {
     // Once loaded, the rows are the same whoever wrote the files.
     for (const variant of source === 'memory' ? variants.slice(0, 1) : variants) {

@@ -20,10 +20,10 @@ const WHOLE_TABLE: Job[] = [
 ]
 
 export async function spill(options: Options) {
-  const { scale, threads } = options
+  const { scale, threads, variants, data } = options
   const memoryLimit = Math.round(scale * BYTES_PER_SCALE)
   const all: Job[] = [...tpchQueries(scale).map((query) => ({ ...query, name: String(query.number) })), ...WHOLE_TABLE]
-  for await (const { name, title, folder } of tpchCases({ ...options, sources: ['parquet'] })) {
+  for await (const { name, title, folder } of tpchCases({ variants, data, sources: ['parquet'] })) {
     const rows = []
     for (const job of options.chosen(all, (job) => job.name)) {
       status(`query ${job.name}`)

@@ -11,10 +11,12 @@ use crate::execution::Scope;
 use crate::key::{hash_rows_anew, order_by_target};
 use crate::pipeline::{Pipeline, Sink};
 
+type Targets = dyn Fn(&Batch) -> Result<Vec<u32>> + Send + Sync;
+
 /// A rule for which part each row goes to.
 pub(crate) struct Cut {
     parts: usize,
-    targets: Box<dyn Fn(&Batch) -> Result<Vec<u32>> + Send + Sync>,
+    targets: Box<Targets>,
 }
 
 /// The columns by which rows must meet in one part.
