@@ -45,7 +45,8 @@ function item({ usage, aliases, description, example, result, as_in_duckdb }: En
   return `- **${code(usage)}**: ${description}${also}<br>\n  ${code(example)} → ${shown}${as_in_duckdb ? '' : ' †'}`
 }
 
-export async function page(all: Entry[]): Promise<string> {
+export async function page(registered: Entry[]): Promise<string> {
+  const all = registered.filter(({ usage }) => usage)
   const families = [...new Set(all.map(({ family }) => family))]
   const anchor = (family: string) =>
     family
