@@ -161,9 +161,18 @@ const AGGREGATES = [
   ...['n', 'price', 'huge', 'x', 'odd', 'distinct many', 'distinct x'].map((arg) => `sum(${arg})`),
   ...['n', 'odd', 'word', 'huge', 'flag', '[few, n]'].flatMap((arg) => [`min(${arg})`, `max(${arg})`]),
   ...['n', 'x', 'price', 'word', 'distinct many'].map((arg) => `median(${arg})`),
-  ...['avg(n)', 'avg(distinct few)', 'var_pop(x)', 'covar_pop(x, n)', 'bool_or(flag)', 'bit_xor(many)'],
-  ...['quantile_disc(x, 0.25)', 'quantile_cont(x, [0.25, 0.75])', 'arg_max(word, id * 7 % 300)'],
-  ...['list(n order by x, id)', "string_agg(word, '|' order by id desc)", 'list(distinct few order by few)'],
+  'avg(n)',
+  'avg(distinct few)',
+  'var_pop(x)',
+  'covar_pop(x, n)',
+  'bool_or(flag)',
+  'bit_xor(many)',
+  'quantile_disc(x, 0.25)',
+  'quantile_cont(x, [0.25, 0.75])',
+  'arg_max(word, id * 7 % 300)',
+  'list(n order by x, id)',
+  "string_agg(word, '|' order by id desc)",
+  'list(distinct few order by few)',
 ]
 const ORDERED_AGGREGATES = ['list(n)', "string_agg(word, '|')", 'any_value(n)']
 
