@@ -16,7 +16,9 @@ const KINDS: Kind[] = [
   'decimal',
   'float',
   'date',
+  'timestamp',
   'boolean',
+  'list',
 ]
 
 const signed = (bits: bigint) => [-(2n ** (bits - 1n)), 2n ** (bits - 1n) - 1n] as const
@@ -58,14 +60,25 @@ const WORDS = [
 )
 const FLOATS = ['0', '-0.0', '1.5', '-2.25', 'nan', 'inf', '-inf', '1024']
 const DATES = ['0100-01-01', '1969-12-31', '1970-01-01', '2000-02-29', '2024-01-31', '2024-12-31', '9000-12-31']
+// Among them are both sides of a change of clocks.
+const TIMESTAMPS = [
+  '1969-12-31 23:59:59.999999',
+  '1970-01-01 00:00:00',
+  '2000-02-29 12:00:00.5',
+  '2021-01-03 23:59:59',
+  '2024-03-31 02:30:00',
+  '2024-10-27 02:30:00',
+]
+const LISTS = ['[]', '[NULL]', '[0]', '[0, NULL]', '[1, 1]', '[2, 1, 0]', '[-129, 32768, NULL, 1]']
 
 export async function createTable(duckdb: DuckDB, random: Random, name: string, rows: number): Promise<Relation> {
   const id = random.pick(['i', 'i', `${rows} - 1 - i`, `i * 1000003 % ${rows || 1}`, 'i * 4294967311'])
   const values = KINDS.map((kind, i) => `${withNulls(random, valueOf(random, kind, rows))} as ${kind[0]}${i}`)
   await duckdb.run(`create table ${name} as select ${id} as id, ${values.join(', ')} from range(${rows}) as r(i)`)
-  const columns = [await describe(duckdb, name, 'id', 'integer')]
+  const key = await describe(duckdb, name, 'id', 'integer')
+  const columns = [key]
   for (const [i, kind] of KINDS.entries()) columns.push(await describe(duckdb, name, `${kind[0]}${i}`, kind))
-  return { sql: name, columns, rows }
+  return { sql: name, columns, rows, key }
 }
 
 /** A number that looks random, and is fixed by the row and the seed. */
@@ -83,7 +96,7 @@ function pattern(random: Random, count: number, rows: number): string {
 }
 
 function valueOf(random: Random, kind: Kind, rows: number): string {
-  const count = random.pick([1, 3, 10, 129, 257, Math.ceil(rows / 4) + 1, rows + 1, rows + 1])
+  const count = random.pick([1, 3, 3, 10, 10, 129, 257, Math.ceil(rows / 4) + 1, rows + 1, rows + 1])
   const n = pattern(random, count, rows)
   const oneOf = (items: unknown[], type: string) => {
     const list = random.sample(items, items.length).map((item) => quote(String(item)))
@@ -127,8 +140,13 @@ function valueOf(random: Random, kind: Kind, rows: number): string {
       ])
     case 'date':
       return edges ? oneOf(DATES, 'date') : `date '1999-12-25' + cast(${n} as integer)`
+    case 'timestamp':
+      if (edges) return oneOf(TIMESTAMPS, 'timestamp')
+      return `timestamp '1999-12-25' + to_seconds(${n} * ${rows > 1000 ? 601 : random.pick([1, 5400, 86_400])})`
     case 'boolean':
       return `${n} % 2 = 0`
+    case 'list':
+      return random.chance(0.4) ? oneOf(LISTS, 'integer[]') : `cast(range(${n} % 7, ${n} % 7 + ${n} % 4) as integer[])`
   }
 }
 
@@ -139,7 +157,9 @@ function withNulls(random: Random, value: string): string {
 }
 
 async function describe(duckdb: DuckDB, table: string, column: string, kind: Kind): Promise<Term> {
-  const magnitude = kind === 'integer' || kind === 'decimal' ? `max(abs(cast(value as double)))` : '0'
+  const size = kind === 'list' ? 'len(value)' : 'abs(cast(value as double))'
+  const hasSize = ['integer', 'decimal', 'float', 'list'].includes(kind)
+  const magnitude = hasSize ? `max(${size}) filter (where isfinite(${size}))` : '0'
   const [facts] = (
     await duckdb.answer(`
       select ${magnitude}, max(n), min_by(cast(value as varchar), hash(value), 6)
@@ -151,7 +171,8 @@ async function describe(duckdb: DuckDB, table: string, column: string, kind: Kin
 
 export function literal(kind: Kind, text: string): string {
   if (kind === 'text') return quote(text)
-  if (kind === 'date') return `date '${text}'`
+  if (kind === 'date' || kind === 'timestamp') return `${kind} '${text}'`
+  if (kind === 'list') return `cast(${text} as integer[])`
   if (kind === 'float') return `cast('${text}' as double)`
   return text.startsWith('-') ? `(${text})` : text
 }
