@@ -54,6 +54,7 @@ test('types are the narrowest that lose nothing', async (t) => {
   t.deepEqual(await column(['-1', ' +2 ', '""']), ['BIGINT', -1n, 2n, null])
   t.deepEqual(await column(['9223372036854775808', '1']), ['HUGEINT', 2n ** 63n, 1n])
   t.deepEqual(await column(['1', '1e3', '.5', 'NaN']), ['DOUBLE', 1, 1000, 0.5, NaN])
+  t.deepEqual(await column(['−1', '(2.50)', '1,000.5-', '４２']), ['DOUBLE', -1, -2.5, -1000.5, 42])
   t.deepEqual(await column(['1,234', '1,234,567']), ['BIGINT', 1234n, 1234567n])
   t.deepEqual(await column(['9:05', '1:00:01 PM']), ['TIME', '09:05:00', '13:00:01'])
   t.deepEqual(await column(['2024-02-29', '2024/3/1 10:00']), [
@@ -72,6 +73,7 @@ test('types are the narrowest that lose nothing', async (t) => {
     ['2024-03-01 10:00:00', '2024-03-01 10:00:00Z'],
     ['13/01/2024', '01/13/2024'],
     ['NO'],
+    ['(12)'],
   ])
     t.deepEqual(await column(values), ['VARCHAR', ...values])
 })

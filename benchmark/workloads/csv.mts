@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { Context } from 'dunnart'
 import { type Engine, type EngineName, ENGINES, quote } from '../engines/engine.mjs'
 import type { Options } from '../options.mjs'
-import { difference } from '../support/answer.mjs'
+import { type Answer, difference } from '../support/answer.mjs'
 import { cachedFolder } from '../support/cache.mjs'
 import type { Entry } from '../support/contest.mjs'
 import { pythonEnvironment } from '../support/python.mjs'
@@ -84,7 +84,7 @@ export async function csv({ scale, data, against, threads, runs, chosen, out }: 
   }
   const [rows, faults]: [string[][], string[]] = [[], []]
   for (const { label, sql } of chosen(all, ({ name }) => name)) {
-    const [times, answers] = [[] as number[], []]
+    const [times, answers] = [[] as number[], [] as Answer[]]
     for (const [name, engine] of [...engines].filter(([name]) => sql(name))) {
       answers.push(await engine.answer(sql(name)))
       times.push(Math.min(...(await time(`${label}: ${name}`, runs, () => engine.run(sql(name))))))

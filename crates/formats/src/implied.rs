@@ -58,8 +58,7 @@ impl Implied {
         }
         let stem =
             |path: &str| uncompressed_name(Path::new(path)).file_stem().unwrap_or_default().to_string_lossy().into();
-        let texts: [(_, fn(&str) -> String); 2] = [(&wanted.name, stem), (&wanted.path, str::to_owned)];
-        for (name, text) in texts {
+        for (name, text) in [(&wanted.name, stem as fn(&str) -> String), (&wanted.path, str::to_owned)] {
             let Some(name) = name else { continue };
             if stored.iter().chain(implied.fields()).any(|field| field.name.eq_ignore_ascii_case(name)) {
                 let error = Error::new(Code::InvalidArgument, format!("the files already have a column {name:?}"));

@@ -23,31 +23,40 @@ pub struct Texts<'a> {
 impl Texts<'_> {
     /// Reads `-12` and the like: no plus, no leading zero, at most sixteen bytes.
     pub fn integers(self) -> Vec<i64> {
-        self.read(|high, low, len| {
-            let number = Number::of::<false>(high, low, len, 0);
-            if number.is_valid { number.signed() } else { UNREAD }
-        })
+        self.read(
+            #[inline(always)]
+            |high, low, len| {
+                let number = Number::of::<false>(high, low, len, 0);
+                if number.is_valid { number.signed() } else { UNREAD }
+            },
+        )
     }
 
     /// As [`Self::integers`], with a fraction after `point` allowed. A text that was not read gives NaN.
     pub fn floats(self, point: u8) -> Vec<f64> {
-        self.read(move |high, low, len| {
-            let number = Number::of::<true>(high, low, len, point);
-            // Both sides are exact, so the quotient is rounded correctly.
-            let value = number.digits as i64 as f64 / power_of_ten(number.scale) as f64;
-            let value = if number.is_negative { -value } else { value };
-            if number.is_valid & (number.digits < 1 << 53) { value } else { f64::NAN }
-        })
+        self.read(
+            #[inline(always)]
+            move |high, low, len| {
+                let number = Number::of::<true>(high, low, len, point);
+                // Both sides are exact, so the quotient is rounded correctly.
+                let value = number.digits as i64 as f64 / power_of_ten(number.scale) as f64;
+                let value = if number.is_negative { -value } else { value };
+                if number.is_valid & (number.digits < 1 << 53) { value } else { f64::NAN }
+            },
+        )
     }
 
     /// As [`Self::floats`], times ten to the `scale`, where that is exact.
     pub fn decimals(self, point: u8, scale: u8) -> Vec<i64> {
-        self.read(move |high, low, len| {
-            let number = Number::of::<true>(high, low, len, point);
-            let missing = u64::from(scale).wrapping_sub(number.scale);
-            let fits = (missing < 16) & (missing.wrapping_add(len) <= 18);
-            if number.is_valid & fits { number.signed().wrapping_mul(power_of_ten(missing)) } else { UNREAD }
-        })
+        self.read(
+            #[inline(always)]
+            move |high, low, len| {
+                let number = Number::of::<true>(high, low, len, point);
+                let missing = u64::from(scale).wrapping_sub(number.scale);
+                let fits = (missing < 16) & (missing.wrapping_add(len) <= 18);
+                if number.is_valid & fits { number.signed().wrapping_mul(power_of_ten(missing)) } else { UNREAD }
+            },
+        )
     }
 
     /// Reads `2024-03-01` as days since 1970. Leap days and years before 1000 are left unread.
@@ -56,33 +65,40 @@ impl Texts<'_> {
         const DASHES: u64 = 0x0000_ff00_00ff_0000;
         /// Two bits for each month: its days beyond 28.
         const LENGTHS: u32 = 0b11_10_11_10_11_11_10_11_10_11_00_11_00;
-        self.read(|high, low, len| {
-            let (century, rest) = ((high >> 48) ^ 0x3030, low ^ SHAPE);
-            let is_shaped = (len == 10) & are_digits(century) & are_digits(rest) & (rest & DASHES == 0);
-            let pair = |word: u64| 10 * (word as u32 & 15) + (word as u32 >> 8 & 15);
-            let (year, month, day) = (100 * pair(century) + pair(rest), pair(rest >> 24), pair(rest >> 48));
-            let length = 28 + (LENGTHS >> (2 * (month & 15)) & 3);
-            let exists = (year >= 1000) & (month.wrapping_sub(1) < 12) & (day.wrapping_sub(1) < length);
-            // Years that start in March end with their leap day.
-            let (year, month) = if month < 3 { (year.wrapping_sub(1) & 0x3fff, month + 9) } else { (year, month - 3) };
-            let centuries = (year * 5243) >> 19;
-            let days = 365 * year + year / 4 - centuries + centuries / 4 + (979 * month + 15) / 32 + day;
-            if is_shaped & exists { i64::from(days) - 719_469 } else { UNREAD }
-        })
+        self.read(
+            #[inline(always)]
+            |high, low, len| {
+                let (century, rest) = ((high >> 48) ^ 0x3030, low ^ SHAPE);
+                let is_shaped = (len == 10) & are_digits(century) & are_digits(rest) & (rest & DASHES == 0);
+                let pair = |word: u64| 10 * (word as u32 & 15) + (word as u32 >> 8 & 15);
+                let (year, month, day) = (100 * pair(century) + pair(rest), pair(rest >> 24), pair(rest >> 48));
+                let length = 28 + (LENGTHS >> (2 * (month & 15)) & 3);
+                let exists = (year >= 1000) & (month.wrapping_sub(1) < 12) & (day.wrapping_sub(1) < length);
+                // Years that start in March end with their leap day.
+                let (year, month) =
+                    if month < 3 { (year.wrapping_sub(1) & 0x3fff, month + 9) } else { (year, month - 3) };
+                let centuries = (year * 5243) >> 19;
+                let days = 365 * year + year / 4 - centuries + centuries / 4 + (979 * month + 15) / 32 + day;
+                if is_shaped & exists { i64::from(days) - 719_469 } else { UNREAD }
+            },
+        )
     }
 
     /// Reads `23:59:59` as seconds since midnight.
     pub fn clocks(self) -> Vec<i64> {
         const SHAPE: u64 = u64::from_le_bytes(*b"00:00:00");
         const COLONS: u64 = 0x0000_ff00_00ff_0000;
-        self.read(|_, low, len| {
-            let digits = low ^ SHAPE;
-            let pair = |word: u64| 10 * (word & 15) + (word >> 8 & 15);
-            let (hours, minutes, seconds) = (pair(digits), pair(digits >> 24), pair(digits >> 48));
-            let is_shaped = (len == 8) & are_digits(digits) & (digits & COLONS == 0);
-            let exists = (hours < 24) & (minutes < 60) & (seconds < 60);
-            if is_shaped & exists { (3600 * hours + 60 * minutes + seconds) as i64 } else { UNREAD }
-        })
+        self.read(
+            #[inline(always)]
+            |_, low, len| {
+                let digits = low ^ SHAPE;
+                let pair = |word: u64| 10 * (word & 15) + (word >> 8 & 15);
+                let (hours, minutes, seconds) = (pair(digits), pair(digits >> 24), pair(digits >> 48));
+                let is_shaped = (len == 8) & are_digits(digits) & (digits & COLONS == 0);
+                let exists = (hours < 24) & (minutes < 60) & (seconds < 60);
+                if is_shaped & exists { (3600 * hours + 60 * minutes + seconds) as i64 } else { UNREAD }
+            },
+        )
     }
 
     /// Gives `parse` the two words that end where a text does, and its length.

@@ -31,10 +31,23 @@ impl Framing for Layout {
     }
 
     fn whole_records(&self, bytes: &[u8]) -> usize {
-        match self.syntax.quote.and_then(|quote| memchr::memchr(quote, bytes)) {
-            Some(_) => kernels::split(bytes, &self.syntax).whole,
-            None => memchr::memrchr(self.syntax.line_break, bytes).map_or(0, |at| at + 1),
+        /// Enough for a quoted field or two.
+        const LOOK_BACK: usize = 256;
+        let line_break = self.syntax.line_break;
+        let whole_lines = |bytes: &[u8]| memchr::memrchr(line_break, bytes).map_or(0, |at| at + 1);
+        let lines = &bytes[..whole_lines(bytes)];
+        let Some(last_quote) = self.syntax.quote.and_then(|quote| memchr::memrchr(quote, lines)) else {
+            return lines.len();
+        };
+        // A line starts either a record or within quotes. If the last quote's line ends a record both ways, so do all
+        // after it, and what comes before need not be looked at.
+        let end = last_quote + 1 + memchr::memchr(line_break, &lines[last_quote..]).expect("the lines are whole");
+        let near = &lines[whole_lines(&lines[..last_quote.saturating_sub(LOOK_BACK)])..end];
+        let is_whole = |text: &[u8]| kernels::split(text, &self.syntax).whole == text.len();
+        if is_whole(near) && is_whole(&[&lines[last_quote..=last_quote], near].concat()) {
+            return lines.len();
         }
+        kernels::split(lines, &self.syntax).whole
     }
 
     fn why_unfinished(&self) -> &'static str {

@@ -219,6 +219,10 @@ impl Chunks {
             })
         } else {
             let block = cursor.next_block(file, self.piece_bytes, self.purpose).await;
+            if block.is_err() {
+                // Or another worker would start the text again.
+                cursor.files.clear();
+            }
             drop(cursor);
             block.and_then(|block| {
                 let (is_last, block) = (block.is_none(), block.unwrap_or_default());

@@ -32,13 +32,31 @@ pub fn is_identifier(text: &[u8]) -> bool {
     matches!(unsigned(text), [b'0', b'0'..=b'9', ..]) || text.starts_with(b"+") && leading_digits(&text[1..]) >= 7
 }
 
+/// The usual spelling of a number that has a typographic minus or full-width digits, or of a negative fraction as
+/// accountants write it: `(1.50)` or `1.50-`. Without a fraction those could be anything.
+pub fn respelt(text: &[u8]) -> Cow<'_, [u8]> {
+    let is_fraction = |digits: &[u8]| leading_digits(digits) > 0 && digits.iter().any(|byte| b".,".contains(byte));
+    match text {
+        [b'(', digits @ .., b')'] | [digits @ .., b'-'] if is_fraction(digits) => [b"-", digits].concat().into(),
+        [0xe2 | 0xef, ..] => {
+            let plain = |own: char| match own {
+                '\u{2212}' => '-',
+                '\u{ff0b}'..='\u{ff19}' => char::from((u32::from(own) - 0xfee0) as u8),
+                _ => own,
+            };
+            String::from_utf8_lossy(text).chars().map(plain).collect::<String>().into_bytes().into()
+        }
+        _ => text.into(),
+    }
+}
+
 impl<'a> Number<'a> {
-    pub fn of(text: &'a [u8], marks: Marks) -> Option<Self> {
+    pub fn of(text: Cow<'a, [u8]>, marks: Marks) -> Option<Self> {
         if marks == Marks::PLAIN {
-            return Some(Self(text.into()));
+            return Some(Self(text));
         }
         let other = if marks.point == b'.' { "," } else { "." };
-        let body = unsigned(text);
+        let body = unsigned(&text);
         let first = leading_digits(body);
         let (whole, mut rest) = text.split_at(text.len() - body.len() + first);
         let mut plain = whole.to_vec();

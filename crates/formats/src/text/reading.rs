@@ -7,7 +7,7 @@ use dunnart_vector::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND};
 use dunnart_vector::{Bounds, DataType, Ints, Mask, Storage, Strings, Value, Vector};
 
 use super::moment::{DateOrder, Moment, parse_time};
-use super::number::{Marks, Number, is_identifier};
+use super::number::{Marks, Number, is_identifier, respelt};
 
 /// A type, and how its values are spelt.
 #[derive(Clone, Debug, PartialEq)]
@@ -99,7 +99,8 @@ impl Reading {
     }
 
     fn number<'a>(&self, text: &'a [u8]) -> Option<Number<'a>> {
-        if self.is_inferred && is_identifier(text) { None } else { Number::of(text, self.marks) }
+        let text = respelt(text);
+        if self.is_inferred && is_identifier(&text) { None } else { Number::of(text, self.marks) }
     }
 
     fn float(&self, text: &[u8]) -> Option<f64> {
