@@ -18,7 +18,7 @@ export const OUTCOMES = {
   rows: "gave DuckDB's rows",
   empty: 'gave no rows, as in DuckDB',
   error: 'failed, as in DuckDB',
-  settled: 'gave the rows that DuckDB gives without its optimizer, and not with it',
+  settled: 'gave the rows that DuckDB gives only without its optimizer',
   refused: 'were too much for DuckDB, so our ways were compared with each other',
   lost: 'crashed or hung DuckDB',
   fault: 'went wrong',
@@ -34,6 +34,10 @@ export interface Verdict {
 /** The codes with which we refuse a value, where DuckDB has these kinds of error. */
 const BAD_VALUE_CODES = ['OVERFLOW', 'CONVERSION', 'INVALID_ARGUMENT']
 const BAD_VALUE_MESSAGE = /(Out of Range|Conversion|Invalid Input) Error/
+
+/** Nested loops stand in for DuckDB's range join, which can turn a null into a value in a semi join. */
+const PLAINLY = 'pragma disable_optimizer; set nested_loop_join_threshold = 1000'
+const AS_USUAL = 'pragma enable_optimizer; reset nested_loop_join_threshold'
 
 type Result = Answer | (Error & { code?: string })
 
@@ -117,13 +121,13 @@ export class Round {
   }
 
   async #ask(sql: string, { optimize = true } = {}): Promise<Result> {
-    if (!optimize) await this.duckdb.execute('pragma disable_optimizer')
+    if (!optimize) await this.duckdb.execute(PLAINLY)
     const result = await attempt(this.duckdb, sql)
     if (result instanceof Error && /INTERNAL|FATAL/.test(result.message)) {
       // Such an error may leave the database unusable.
       await this.duckdb.close()
       this.duckdb = await this.#load(await DuckDB.open(1), 'memory')
-    } else if (!optimize) await this.duckdb.execute('pragma enable_optimizer')
+    } else if (!optimize) await this.duckdb.execute(AS_USUAL)
     return result
   }
 
