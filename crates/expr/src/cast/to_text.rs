@@ -85,7 +85,7 @@ fn write_any(out: &mut Vec<u8>, value: &Value, ty: &DataType) {
 #[inline]
 pub(crate) fn write_float(out: &mut Vec<u8>, value: f64) {
     match value.abs() {
-        0.0 | 1e-4..1e15 => out.extend_from_slice(zmij::Buffer::new().format_finite(value).as_bytes()),
+        0.0 | 1e-4..1e16 => out.extend_from_slice(zmij::Buffer::new().format_finite(value).as_bytes()),
         _ => write_any(out, &Value::Float(value), &DataType::Float64),
     }
 }

@@ -5,7 +5,7 @@ use dunnart_vector::{Code, Error, Field, Mask, Result, Spans, Strings, Vector};
 
 use super::tape::{Id, Kind, Tape};
 use super::write::present;
-use crate::cast::cast;
+use crate::cast::{cast, write_float};
 use crate::texts::text;
 
 const MAX_DEPTH: usize = 32;
@@ -80,6 +80,7 @@ pub(super) fn typed(tape: &Tape, values: &[Option<Id>], ty: &DataType, is_strict
             });
             Vector::structure(members.collect::<Result<_>>()?, values.len())
         }
+        Text => tape.texts_with(&values, write_float)?,
         _ if ty.is_numeric() && values.iter().flatten().any(|&id| tape.kind(id) == Kind::Boolean) => {
             let is_boolean = Mask::test(&values, |id| id.is_some_and(|id| tape.kind(id) == Kind::Boolean));
             let texts = tape.texts(&values)?;

@@ -53,15 +53,17 @@ impl Tape<'_> {
                     open.push((self.after(id), self.bytes[span.end - 1], 0));
                 }
                 Kind::Escaped => write_string(out, &self.string(id)),
-                Kind::Fraction if let Ok(value) = fast_float2::parse::<f64, _>(&self.bytes[span.clone()]) => {
-                    if value.is_finite() { write_number(out, value) } else { append(out, self.bytes, span) }
-                }
+                Kind::Fraction if let Some(value) = self.finite(id) => write_number(out, value),
                 _ => append(out, self.bytes, span),
             }
             while let Some((_, closer, _)) = open.pop_if(|(end, ..)| *end == id + 1) {
                 out.push(closer);
             }
         }
+    }
+
+    fn finite(&self, id: Id) -> Option<f64> {
+        fast_float2::parse::<f64, _>(&self.bytes[self.span(id)]).ok().filter(|value| value.is_finite())
     }
 
     /// The JSON of each value.
@@ -71,10 +73,16 @@ impl Tape<'_> {
 
     /// As [`Self::json`], but a string comes without its quotes, and `null` is null.
     pub fn texts(&self, values: &[Option<Id>]) -> Result<Vector> {
+        self.texts_with(values, write_number)
+    }
+
+    /// As [`Self::texts`], with a way to write the fractions that are not within an array or an object.
+    pub fn texts_with(&self, values: &[Option<Id>], fraction: fn(&mut Vec<u8>, f64)) -> Result<Vector> {
         let values: Vec<_> = values.iter().map(|id| id.filter(|&id| self.kind(id) != Kind::Null)).collect();
         self.each(&values, |out, id| match (self.kind(id), self.span(id)) {
             (Kind::String, span) => append(out, self.bytes, span.start + 1..span.end - 1),
             (Kind::Escaped, _) => out.extend_from_slice(&self.string(id)),
+            (Kind::Fraction, _) if let Some(value) = self.finite(id) => fraction(out, value),
             _ => self.write(out, id),
         })
     }
