@@ -185,19 +185,18 @@ impl<'a> Binder<'a> {
         Ok(groups.plan)
     }
 
-    /// A column of `input` keeps its id, and if all are such, no node is added.
+    /// A column of `input` keeps its id, and if all are such, no node is added. Only one output can keep it: a grouping
+    /// set may hold one of two equal columns, and lack the other.
     pub fn project(&mut self, input: Plan, outputs: Vec<(Arc<str>, Expr)>) -> (Plan, Vec<Column>) {
         let (mut columns, mut made, mut passed) = (Vec::new(), Vec::new(), HashSet::new());
         for (name, expr) in outputs {
-            let kept = expr.as_column().filter(|&id| !self.is_outer(id));
+            let kept = expr.as_column().filter(|&id| !self.is_outer(id) && passed.insert(id));
             let ty = expr.ty.clone();
             let column = match kept {
                 Some(id) => Column { id, name, ty },
                 None => self.column(name, ty),
             };
-            if kept.is_none_or(|id| passed.insert(id)) {
-                made.push((column.clone(), expr));
-            }
+            made.push((column.clone(), expr));
             columns.push(column);
         }
         (if passed.len() == made.len() { input } else { input.project(made) }, columns)

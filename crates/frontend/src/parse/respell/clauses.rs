@@ -196,6 +196,21 @@ pub fn frame_exclusion(nodes: &mut Vec<Node>) {
     nodes.splice(frame..frame, lead.into_iter().chain([Node::marker(marker, span)]));
 }
 
+/// `lag(f(x) IGNORE NULLS)` becomes `lag((f(x)) IGNORE NULLS)`, or the parser would give the words to `f`. It also wants
+/// them before an `ORDER BY`.
+pub fn null_treatment(nodes: &mut Vec<Node>) {
+    let [.., _, verb, last] = &nodes[..] else { return };
+    if !last.is("nulls") || !(verb.is("ignore") || verb.is("respect")) {
+        return;
+    }
+    let words = nodes.split_off(nodes.len() - 2);
+    let order = nodes.split_off(position(nodes, &["order", "by"]).unwrap_or(nodes.len()));
+    let start = nodes.iter().rposition(|node| node.token == Token::Comma).map(|comma| comma + 1);
+    let argument = nodes.split_off(start.unwrap_or(usize::from(starts_with(nodes, &["distinct"]))));
+    nodes.push(Node::parentheses(argument, words[0].span));
+    nodes.extend(words.into_iter().chain(order));
+}
+
 /// Gives an [`exact`] alias, which stands for none, to a `LATERAL VIEW f(x) v` that is followed by a clause whose first
 /// word the parser would take for one.
 pub fn view_aliases(nodes: Vec<Node>) -> Vec<Node> {

@@ -57,6 +57,7 @@ fn level(mut nodes: Vec<Node>, brackets: Option<Brackets>) -> Result<Vec<Node>> 
         nodes = clauses::prefix_aliases(sample::samples(nodes)?);
         clauses::keywords(&mut nodes)?;
         clauses::frame_exclusion(&mut nodes);
+        clauses::null_treatment(&mut nodes);
         nodes = clauses::implied_selects(clauses::view_aliases(nodes));
     }
     let mut nodes = operators::operators(operators::comprehensions(nodes), brackets);
