@@ -20,6 +20,11 @@ pub(crate) trait Source: Send + Sync {
     /// A source that has yet to find its end gives too many, until a morsel past the end has been opened.
     fn morsels(&self) -> usize;
 
+    /// The morsels, with those first that hold the best rows for the top-k above it.
+    fn best_first(&self) -> Option<Vec<usize>> {
+        None
+    }
+
     /// About how many rows it gives at most.
     fn rows(&self) -> usize;
 
@@ -59,6 +64,9 @@ pub(crate) enum Flow {
 pub(crate) trait Sink: Send + Sync + 'static {
     type Local: Send + 'static;
 
+    /// Whether it is a top-k, which takes morsels in whatever order their source finds best.
+    const WANTS_BEST_FIRST: bool = false;
+
     fn start(&self) -> Self::Local;
 
     /// Asked before each morsel, and after each batch.
@@ -66,7 +74,7 @@ pub(crate) trait Sink: Send + Sync + 'static {
         Poll::Ready(Flow::NeedMore)
     }
 
-    /// The batch is never empty. One worker's batches come in order.
+    /// The batch is never empty. One worker's batches come in order, unless it wants the best first.
     fn push(&self, local: &mut Self::Local, batch: Batch) -> Result<()>;
 
     fn end_morsel(&self, _local: &mut Self::Local, _morsel: u64) -> Result<()> {
@@ -182,7 +190,9 @@ impl Pipeline {
             };
             source.rewind();
             let morsels = source.morsels();
-            let claims = Arc::new(Claims { next: AtomicUsize::new(0), source: Arc::clone(&source), first_morsel });
+            let order = S::WANTS_BEST_FIRST.then(|| source.best_first()).flatten().unwrap_or_default();
+            let claims =
+                Arc::new(Claims { next: AtomicUsize::new(0), order, source: Arc::clone(&source), first_morsel });
             let workers = (0..branch.most_workers.min(morsels)).map(|_| {
                 let worker = Worker {
                     reader: (source_scope.clone(), Arc::clone(&source).start()),
@@ -204,6 +214,8 @@ impl Pipeline {
 /// Hands out the morsels of one branch, in order.
 struct Claims {
     next: AtomicUsize,
+    /// Empty for that of their rows.
+    order: Vec<usize>,
     source: Arc<dyn Source>,
     first_morsel: u64,
 }
@@ -219,7 +231,8 @@ struct Worker<S: Sink> {
 impl<S: Sink> Worker<S> {
     async fn work(mut self, claims: Arc<Claims>) -> Result<S::Local> {
         loop {
-            let morsel = claims.next.fetch_add(1, Relaxed);
+            let turn = claims.next.fetch_add(1, Relaxed);
+            let morsel = claims.order.get(turn).copied().unwrap_or(turn);
             if morsel >= claims.source.morsels() {
                 return Ok(self.local);
             }

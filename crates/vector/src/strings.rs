@@ -8,6 +8,9 @@ use polars_buffer::Buffer;
 use crate::spans::check_size;
 use crate::{Mask, Result, Spans};
 
+/// How many rows ahead a walk over scattered strings asks for their bytes.
+const AHEAD: usize = 16;
+
 /// Spans of one byte buffer. The span of a null slot is valid, but may hold anything.
 #[derive(Clone, Debug, Default)]
 pub struct Strings {
@@ -102,7 +105,11 @@ impl StringsBuilder {
 
     pub fn extend(&mut self, strings: &Strings) {
         let Some(range) = strings.spans.as_one_range() else {
-            return strings.iter().for_each(|value| self.push(value));
+            for (row, value) in strings.iter().enumerate() {
+                kernels::prefetch(&strings.bytes, strings.spans.starts().get(row + AHEAD).map_or(0, |&at| at as usize));
+                self.push(value);
+            }
+            return;
         };
         let shift = self.bytes.len().wrapping_sub(range.start) as u32;
         self.offsets.extend(strings.spans.ends().iter().map(|end| end.wrapping_add(shift)));
@@ -125,7 +132,6 @@ impl StringsBuilder {
 
     /// Where the string at each of `rows`, which may lie anywhere in a large buffer, equals that of `others`.
     pub fn equal_at(&self, rows: &[u32], others: &Strings) -> Mask {
-        const AHEAD: usize = 16;
         let (starts, ends) = (kernels::gather(&self.offsets, rows), kernels::gather(&self.offsets[1..], rows));
         let (own, mut others) = (self.bytes.as_slice(), others.iter());
         Mask::from_fn(rows.len(), |at| {

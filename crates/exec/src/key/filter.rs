@@ -1,4 +1,4 @@
-//! What a join tells the scans beneath it: which values of one key column can match at all.
+//! What a join tells the scans beneath it: which values of one key column can match at all. A top-k does likewise.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,14 +6,14 @@ use std::sync::Arc;
 use dunnart_kernels as kernels;
 use dunnart_vector::{Bounds, Data, Mask, Reservation, Result, Value, Vector, Width, Zone};
 
-use super::JoinIndex;
 use super::bitmap::Bitmap;
 use super::dealt::Dealt;
 use super::hash::seed;
 use super::packing::{NO_KEY, Packing, exact_bounds};
+use super::{Cutoff, JoinIndex};
 use crate::execution::Scope;
 
-/// It may let through values that do not match, but never holds back one that does. It holds back nulls.
+/// It may let through values that do not match, but never holds back one that does. A join's holds back nulls.
 pub(crate) struct KeyFilter {
     /// For keys that are held as integers.
     pub(super) bounds: Option<Bounds>,
@@ -22,6 +22,7 @@ pub(crate) struct KeyFilter {
 
 pub(super) enum Members {
     AllWithinBounds,
+    NoWorseThan(Arc<Cutoff>),
     Exact(Arc<Bitmap>),
     /// Each key sets a few bits of one word.
     Bloom {
@@ -67,10 +68,18 @@ impl KeyFilter {
         Ok(Some(Self { bounds, members }))
     }
 
+    pub(crate) fn of_top(cutoff: Arc<Cutoff>) -> Self {
+        Self { bounds: None, members: Members::NoWorseThan(cutoff) }
+    }
+
+    pub(crate) fn cutoff(&self) -> Option<&Cutoff> {
+        if let Members::NoWorseThan(cutoff) = &self.members { Some(cutoff) } else { None }
+    }
+
     /// The cost of testing a row, in the time it takes to read a byte of a column.
     pub(crate) fn cost(&self, column: &Vector) -> f32 {
         match &self.members {
-            Members::AllWithinBounds => 0.5,
+            Members::AllWithinBounds | Members::NoWorseThan(_) => 0.5,
             Members::Exact(bitmap) if bitmap.words.len() <= 64 || is_clustered(column) => 1.0,
             Members::Exact(_) => 8.0,
             Members::Bloom { .. } => 16.0,
@@ -79,6 +88,9 @@ impl KeyFilter {
 
     /// Whether a block can hold a key.
     pub(crate) fn admits(&self, zone: &Zone) -> bool {
+        if let Some(cutoff) = self.cutoff() {
+            return cutoff.admits(zone);
+        }
         let (Some(own), Some((Value::Int(min), Value::Int(max)))) = (self.bounds, &zone.bounds) else {
             return zone.bounds.is_some();
         };
@@ -95,6 +107,7 @@ impl KeyFilter {
         let bounds = self.bounds.unwrap_or_default();
         let distances = || Packing::Exact(vec![bounds]).words(std::slice::from_ref(column), rows);
         let passed = match &self.members {
+            Members::NoWorseThan(cutoff) => return cutoff.test(column),
             Members::AllWithinBounds if bounds.contains(column.entries().ints().bounds()) => Mask::filled(true, rows),
             Members::AllWithinBounds => Mask::test(&distances(), |distance| distance != NO_KEY),
             Members::Exact(bitmap) => {

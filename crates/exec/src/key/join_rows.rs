@@ -43,6 +43,11 @@ impl JoinRows {
         self.starts.is_none()
     }
 
+    /// Whether any slot has more than `rows` rows.
+    pub(crate) fn has_more_than(&self, rows: usize) -> bool {
+        self.starts.as_ref().is_some_and(|starts| starts.windows(2).any(|pair| (pair[1] - pair[0]) as usize > rows))
+    }
+
     /// Where the places of each slot start and end. Fetching them all at once keeps many cache misses in flight.
     pub(crate) fn places(&self, slots: &[u32]) -> Spans {
         match &self.starts {

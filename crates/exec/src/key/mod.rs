@@ -4,6 +4,7 @@
 //! form chosen from the data: a bitmap with ranks, a direct array, or a hash table.
 
 mod bitmap;
+mod cutoff;
 mod dealt;
 mod filter;
 mod group_index;
@@ -19,6 +20,7 @@ mod slot_table;
 mod survey;
 mod values;
 
+pub(crate) use cutoff::Cutoff;
 pub(crate) use filter::KeyFilter;
 pub(crate) use group_index::{GroupIndex, Groups};
 pub(crate) use hash::{hash_rows, hash_rows_anew, hash_rows_stably};

@@ -1,6 +1,6 @@
 //! Buffers that the tasks of a parallel build fill together.
 
-use std::ops::Range;
+use std::ops::{Add, Range};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
@@ -29,21 +29,27 @@ pub(crate) async fn tabulate<T: Send + 'static, I: Iterator<Item = T>>(
 }
 
 /// For each of `len` counts, which `counts` gives a range at a time, the sum of those before it.
-pub(super) async fn running_totals(
+pub(crate) async fn running_totals<T: Copy + Default + Add<Output = T> + Send + Sync + 'static>(
     scope: &Scope,
     len: usize,
-    counts: impl Fn(Range<usize>) -> Vec<u32> + Send + Sync + 'static,
-) -> Result<Vec<u32>> {
+    counts: impl Fn(Range<usize>) -> Vec<T> + Send + Sync + 'static,
+) -> Result<Vec<T>> {
     let counts = Arc::new(counts);
     let summed = Arc::clone(&counts);
-    let sum = move |range| Ok(summed(range).iter().sum());
-    let mut before_part: Vec<u32> = scope.map(ranges(len, PART_WORDS).collect(), sum).await?;
-    dunnart_kernels::running_totals(&mut before_part);
+    let sum = move |range| Ok(summed(range).into_iter().fold(T::default(), T::add));
+    let earlier = ranges(len, PART_WORDS).filter(|range| range.end < len).collect();
+    let mut before_part = vec![T::default()];
+    scope
+        .map(earlier, sum)
+        .await?
+        .into_iter()
+        .for_each(|sum| before_part.push(before_part[before_part.len() - 1] + sum));
     let totals = move |range: Range<usize>| {
         let mut total = before_part[range.start / PART_WORDS];
         counts(range).into_iter().map(move |count| {
-            total += count;
-            total - count
+            let before = total;
+            total = total + count;
+            before
         })
     };
     tabulate(scope, len, totals).await

@@ -21,7 +21,7 @@ use foldhash::HashMap;
 use self::recursive::{Kept, address};
 use crate::aggregate::aggregate;
 use crate::execution::{Execution, Scope};
-use crate::key::KeyFilter;
+use crate::key::{Cutoff, KeyFilter};
 use crate::pipeline::Pipeline;
 use crate::recursive::Previous;
 use crate::scan::ScanSource;
@@ -114,11 +114,17 @@ impl<'q> Lowering<'q> {
             Plan::Sort { input, keys, top: count } => {
                 let read = also_read(&wanted, keys.iter().map(|key| &key.expr));
                 let given = exprs_of(input, &wanted);
-                let input = self.lower(input, read, if count.is_none() { filters } else { Vec::new() }).await?;
-                match *count {
-                    Some(count) => top(scope, input, &given, keys, count).await?.giving(wanted),
-                    None => sort(scope, input, &given, keys).await?.giving(wanted),
-                }
+                let Some(count) = *count else {
+                    return Ok(sort(scope, self.lower(input, read, filters).await?, &given, keys)
+                        .await?
+                        .giving(wanted));
+                };
+                let cutoff = keys.first().and_then(Cutoff::new).map(Arc::new);
+                let filter = cutoff
+                    .clone()
+                    .and_then(|cutoff| Some((keys[0].expr.as_column()?, Arc::new(KeyFilter::of_top(cutoff)))));
+                let input = self.lower(input, read, Vec::from_iter(filter)).await?;
+                top(scope, input, &given, keys, count, cutoff).await?.giving(wanted)
             }
             Plan::Window(window) => self.lower_window(scope, window, wanted, filters).await?,
             Plan::Position { input, column } => {

@@ -82,6 +82,14 @@ impl Source for ScanSource {
         pass.as_ref().map_or_else(|| self.table.block_count(), |pass| pass.chunk_count().unwrap_or(UNKNOWN))
     }
 
+    fn best_first(&self) -> Option<Vec<usize>> {
+        let (id, cutoff) = self.key_filters.iter().find_map(|(id, filter)| Some((id, filter.cutoff()?)))?;
+        let promise = |block| Some((cutoff.promise(&self.table.zone(block, self.positions[id])?), block));
+        let mut blocks: Vec<_> = (0..self.table.block_count()).map(promise).collect::<Option<_>>()?;
+        blocks.sort_unstable();
+        self.pass.lock().is_none().then(|| blocks.into_iter().map(|(_, block)| block).collect())
+    }
+
     fn rows(&self) -> usize {
         self.table.row_count()
     }

@@ -2,6 +2,8 @@
 //!
 //! Order: ties go to the earlier input row, whatever the number of threads. Memory: about `2k` rows for each worker.
 //! If those do not fit, they are spilled and sorted.
+//!
+//! The scan beneath reads its most promising blocks first, and drops what is worse than the rows found so far.
 
 use std::sync::Arc;
 
@@ -13,6 +15,7 @@ use super::bar::Bar;
 use super::order::{Direction, RowOrder};
 use super::{SortColumns, sort_held, sort_spilled};
 use crate::execution::Scope;
+use crate::key::Cutoff;
 use crate::pipeline::{Pipeline, Sink};
 use crate::source::Collected;
 use crate::spill::{Cost, Size, Spilled, Writer};
@@ -21,6 +24,7 @@ struct Top {
     /// With the number of the morsel as a last column and key. Within a morsel, rows stay in order by themselves.
     columns: Arc<SortColumns>,
     k: usize,
+    cutoff: Option<Arc<Cutoff>>,
     scope: Scope,
     /// Of one worker's rows, if the others hold as many.
     cost: Cost,
@@ -35,7 +39,14 @@ struct Candidates {
     bar: Option<Bar>,
 }
 
-pub(crate) async fn top(scope: &Scope, input: Pipeline, given: &[Expr], keys: &[SortKey], k: u64) -> Result<Pipeline> {
+pub(crate) async fn top(
+    scope: &Scope,
+    input: Pipeline,
+    given: &[Expr],
+    keys: &[SortKey],
+    k: u64,
+    cutoff: Option<Arc<Cutoff>>,
+) -> Result<Pipeline> {
     let mut columns = SortColumns::new(given, keys);
     let input = input.evaluate(scope, &columns.exprs)?;
     columns.keys.push((columns.exprs.len(), Direction::default()));
@@ -43,7 +54,7 @@ pub(crate) async fn top(scope: &Scope, input: Pipeline, given: &[Expr], keys: &[
     // Trimming joins the rows, orders them, and copies the best.
     let cost = Cost { purpose: "the top rows of a sort", copies: 3 * scope.threads(), per_row: 20 * scope.threads() };
     let count = usize::try_from(k).unwrap_or(usize::MAX);
-    let sink = Arc::new(Top { columns: Arc::new(columns), k: count, scope: scope.clone(), cost });
+    let sink = Arc::new(Top { columns: Arc::new(columns), k: count, cutoff, scope: scope.clone(), cost });
     let trimmer = Arc::clone(&sink);
     let trim = move |mut candidates| trimmer.trim(&mut candidates).map(|_| candidates);
     let workers: Vec<Candidates> = scope.map(input.run(scope, &sink).await?, trim).await?;
@@ -63,6 +74,8 @@ pub(crate) async fn top(scope: &Scope, input: Pipeline, given: &[Expr], keys: &[
 
 impl Sink for Top {
     type Local = Candidates;
+
+    const WANTS_BEST_FIRST: bool = true;
 
     fn start(&self) -> Candidates {
         let held = Collected { batches: Vec::new(), memory: self.scope.budget().reservation(self.cost.purpose) };
@@ -87,7 +100,8 @@ impl Sink for Top {
             && let Some(last) = self.trim(candidates)?
         {
             let SortColumns { exprs, keys, .. } = &*self.columns;
-            candidates.bar = Some(Bar::new(&last, exprs, &keys[..keys.len() - 1])?);
+            candidates.bar = Some(Bar::new(&last, exprs, keys)?);
+            self.cutoff.iter().for_each(|cutoff| cutoff.tighten(&last.columns[keys[0].0].value(0)));
         }
         // Unless trimming has made ample room, it would soon come again.
         if is_full && !fits(candidates.size + candidates.size) {
