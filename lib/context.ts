@@ -158,15 +158,6 @@ export class Context {
     return this.#source(csvFields(input, options))
   }
 
-  /** As {@link readCsv}, of rows that ascend by `sortedBy`, from one file to the next too. A run checks that. */
-  readSortedCsv<Row extends object = AnyRow, Key extends Name<Row> = Name<Row>>(
-    input: FileInput,
-    sortedBy: Key,
-    options: CsvOptions = {},
-  ): OrderedStream<Row, Key> {
-    return this.readCsv<Row>(input, options).assertSorted(sortedBy)
-  }
-
   /**
    * What {@link readCsv} would detect. It reads only a sample.
    *
