@@ -38,8 +38,8 @@ impl Scope {
     pub async fn bind(mut self, request: &Request) -> Result<Statement> {
         let sources = request.files(&self);
         if !sources.is_empty() {
-            let (run, budget) = (self.run.clone(), self.session.0.budget.clone());
-            let open = move |source: FileSource| (source.clone(), files::open(&source, &run, &budget));
+            let (session, run) = (self.session.clone(), self.run.clone());
+            let open = move |source: FileSource| (source.clone(), files::open(&source, &session, &run));
             let open_each = || sources.into_iter().map(open).collect();
             self.files = self.run.unless_cancelled(off_workers(open_each)).await?;
         }

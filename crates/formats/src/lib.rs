@@ -12,5 +12,5 @@ mod widen;
 pub use csv::{CsvOptions, Detected, open_csv};
 pub use implied::PathColumns;
 pub use parquet::ParquetTable;
-pub use store::{Entry, LocalStore, Object, Store, Version};
+pub use store::{Entry, LocalStore, NewFile, Object, Store, Transaction, Version};
 pub use text::{Blocks, DateOrder, Encoding, Feed, Journal, Origin, Purpose, SkippedRow, Spelling, TextTable};

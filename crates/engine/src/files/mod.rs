@@ -9,16 +9,21 @@ use std::sync::Arc;
 
 use dunnart_formats::{LocalStore, Origin, ParquetTable, Store};
 use dunnart_frontend::{FileFormat, FileSource};
-use dunnart_vector::{Budget, Result, Table};
+use dunnart_vector::{Result, Table};
 
 use self::feed::HostFeed;
 pub(crate) use self::log::FileLog;
 use self::options::GivenOptions;
-use crate::Run;
+use crate::{Run, Session};
+
+/// The one way to the files that a run reads and writes.
+pub(crate) fn store(_session: &Session, _run: &Run) -> Arc<dyn Store> {
+    Arc::new(LocalStore)
+}
 
 /// Lists the files, and reads their footers or first lines. It blocks, so run it off the workers.
-pub(crate) fn open(source: &FileSource, run: &Run, budget: &Budget) -> Result<Arc<dyn Table>> {
-    let store: Arc<dyn Store> = Arc::new(LocalStore);
+pub(crate) fn open(source: &FileSource, session: &Session, run: &Run) -> Result<Arc<dyn Table>> {
+    let (store, budget) = (store(session, run), &session.0.budget);
     let origins = |extension: &str| match source.feed {
         Some(ids) => Ok(vec![Origin::Fed(Arc::new(HostFeed::new(ids, run, budget)?))]),
         None => Origin::list(&store, &source.paths, extension),

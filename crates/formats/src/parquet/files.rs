@@ -36,7 +36,7 @@ impl Files {
     pub fn open(store: Arc<dyn Store>, patterns: &[&str], path_columns: &PathColumns) -> Result<Self> {
         let mut entries = Vec::new();
         for pattern in patterns {
-            entries.extend(store.list(pattern, "parquet")?);
+            entries.extend(futures::executor::block_on(store.list(pattern, "parquet"))?);
         }
         let mut files = Self::of(Arc::clone(&store), &entries, Int96::Micros)?;
         if files.starts_with_nanos() {

@@ -4,17 +4,18 @@ use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use dunnart_vector::{Code, Error, Result};
+use dunnart_vector::{Code, Error, Pending, Result};
 
-use super::{Entry, Object, Store, Version, uncompressed_name};
+use super::staged::LocalTransaction;
+use super::{Entry, Object, Store, Transaction, Version, uncompressed_name};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct LocalStore;
 
-impl Store for LocalStore {
-    fn list(&self, pattern: &str, extension: &str) -> Result<Vec<Entry>> {
+impl LocalStore {
+    fn find(pattern: &str, extension: &str) -> Result<Vec<Entry>> {
         let path = Path::new(pattern);
         let not_found = |message: String| Error::new(Code::FileNotFound, message).in_file(pattern);
         // A file's own name may hold the characters of a glob, so it is tried first.
@@ -38,10 +39,65 @@ impl Store for LocalStore {
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         if entries.is_empty() { Err(not_found(format!("{none} {pattern:?}"))) } else { Ok(entries) }
     }
+}
+
+impl Store for LocalStore {
+    fn list<'a>(&'a self, pattern: &'a str, extension: &'a str) -> Pending<'a, Vec<Entry>> {
+        Box::pin(async { Self::find(pattern, extension) })
+    }
 
     fn open(&self, entry: &Entry) -> Result<Box<dyn Object>> {
         let file = File::open(&entry.path).map_err(|cause| failure(entry.path.as_ref(), cause))?;
         Ok(Box::new(LocalFile { file, entry: entry.clone() }))
+    }
+
+    fn contents<'a>(&'a self, folder: &'a str) -> Pending<'a, Vec<String>> {
+        Box::pin(async move {
+            let mut folders = Vec::from_iter(Some(PathBuf::from(folder)).filter(|folder| folder.is_dir()));
+            let mut files = Vec::new();
+            while let Some(folder) = folders.pop() {
+                let failed = |cause| failure(&folder, cause);
+                for child in fs::read_dir(&folder).map_err(failed)? {
+                    let child = child.map_err(failed)?;
+                    if child.file_type().map_err(failed)?.is_dir() {
+                        folders.push(child.path());
+                    } else {
+                        files.push(child.path().to_string_lossy().into_owned());
+                    }
+                }
+            }
+            files.sort_unstable();
+            Ok(files)
+        })
+    }
+
+    fn begin(&self, target: &str) -> Result<Box<dyn Transaction>> {
+        Ok(Box::new(LocalTransaction::new(target)))
+    }
+}
+
+/// Where a path leads, with no link or `..` left in it, whether or not anything is there.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    const MOST_LINKS: usize = 40;
+    let (mut real, mut rest, mut links) = (PathBuf::new(), std::path::absolute(path)?, 0);
+    loop {
+        let mut parts = rest.components();
+        let Some(part) = parts.next() else { return Ok(real) };
+        let mut after = parts.as_path().to_owned();
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => _ = real.pop(),
+            _ => real.push(part),
+        }
+        if let Ok(target) = fs::read_link(&real) {
+            links += 1;
+            if links > MOST_LINKS {
+                return Err(io::Error::other("its links go round in circles"));
+            }
+            real.pop();
+            after = target.join(after);
+        }
+        rest = after;
     }
 }
 
@@ -126,7 +182,7 @@ fn entries(paths: impl IntoIterator<Item = PathBuf>) -> Result<Vec<Entry>> {
 
 fn entry(path: &Path, metadata: &Metadata) -> Result<Entry> {
     let version = version(metadata).map_err(|cause| failure(path, cause))?;
-    Ok(Entry { path: path.to_string_lossy().into_owned(), version })
+    Ok(Entry { path: path.to_string_lossy().into_owned(), version, remote: None })
 }
 
 fn version(metadata: &Metadata) -> io::Result<Version> {
@@ -161,7 +217,7 @@ struct LocalFile {
 
 impl Object for LocalFile {
     fn read_at(&self, offset: u64, target: &mut [u8]) -> Result<()> {
-        let Entry { path, version: listed } = &self.entry;
+        let Entry { path, version: listed, .. } = &self.entry;
         let failed = |cause| failure(path.as_ref(), cause);
         let outcome = read_exactly(&self.file, offset, target);
         // Asked afterwards, so that a write during the read is noticed too.

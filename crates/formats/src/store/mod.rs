@@ -1,20 +1,55 @@
 //! Where files are kept. Readers see only names, sizes and ranges of bytes.
 
 mod local;
+mod staged;
 
 use std::fmt::Debug;
+use std::ops::Range;
 use std::path::Path;
 use std::time::SystemTime;
 
-use dunnart_vector::Result;
-pub use local::LocalStore;
+use dunnart_vector::{Budget, Buffer, Pending, Result};
+pub use local::{LocalStore, real_path};
 
 pub trait Store: Debug + Send + Sync {
     /// What `pattern` names, in order of path: a file, a glob's matches, or the files with `extension` anywhere within
     /// a folder. Finding none is an error.
-    fn list(&self, pattern: &str, extension: &str) -> Result<Vec<Entry>>;
+    fn list<'a>(&'a self, pattern: &'a str, extension: &'a str) -> Pending<'a, Vec<Entry>>;
 
+    /// Any part of the file can be read, but a read of a remote one blocks. So workers [`fetch`](Self::fetch) instead.
     fn open(&self, entry: &Entry) -> Result<Box<dyn Object>>;
+
+    /// An object whose `ranges` can be read with no wait. A remote store asks for them at once, and not only when this
+    /// is awaited. A local one reads nothing yet.
+    fn fetch(&self, entry: &Entry, _ranges: &[Range<u64>], _budget: &Budget) -> Pending<'static, Box<dyn Object>> {
+        Box::pin(std::future::ready(self.open(entry)))
+    }
+
+    /// The paths of all the files within a folder, at any depth, hidden ones too. Links are not followed. There are
+    /// none if there is no such folder.
+    fn contents<'a>(&'a self, folder: &'a str) -> Pending<'a, Vec<String>>;
+
+    /// Starts to write `target`: a file, or files within a folder.
+    fn begin(&self, target: &str) -> Result<Box<dyn Transaction>>;
+}
+
+/// Changes that nobody sees until they are committed. Dropping it before that leaves nothing behind.
+pub trait Transaction: Send + Sync {
+    /// A file that will take the place of any with its path. Missing folders are made.
+    fn create(&self, path: &str) -> Result<Box<dyn NewFile>>;
+
+    /// One of the folder's [`contents`](Store::contents) goes with the commit, unless it is created again.
+    fn remove(&self, path: &str) -> Result<()>;
+
+    /// Every file must have been finished.
+    fn commit(&self) -> Pending<'_, ()>;
+}
+
+pub trait NewFile: Send {
+    /// Appends. It waits while the store is behind.
+    fn write(&mut self, bytes: Buffer<u8>) -> Pending<'_, ()>;
+
+    fn finish(&mut self) -> Pending<'_, ()>;
 }
 
 /// A file's name, less an extension that says only how it is compressed.
@@ -35,6 +70,8 @@ pub trait Object: Send + Sync {
 pub struct Entry {
     pub path: String,
     pub version: Version,
+    /// What the host knows a remote file by. Its `path` is only for show, as it leaves out any secrets of the URL.
+    pub remote: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

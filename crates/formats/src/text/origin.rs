@@ -42,7 +42,8 @@ impl Origin {
     pub fn list(store: &Arc<dyn Store>, patterns: &[String], extension: &str) -> Result<Vec<Self>> {
         let mut origins = Vec::new();
         for pattern in patterns {
-            origins.extend(store.list(pattern, extension)?.into_iter().map(|entry| Self::Stored(store.clone(), entry)));
+            let entries = futures::executor::block_on(store.list(pattern, extension))?;
+            origins.extend(entries.into_iter().map(|entry| Self::Stored(store.clone(), entry)));
         }
         Ok(origins)
     }
