@@ -57,14 +57,14 @@ export const rowsQuery = (count: number, distinct: number) => `
   select ${Object.entries(COLUMNS).map(([name, sql]) => `${sql} as ${name}`)}
   from (select id, ${distinct < count ? `cast(hash(id) % ${distinct} as bigint)` : 'id'} as seed from range(${count}) as ids(id))`
 
-/** So small that every case has them, which spares many loads. */
-const SMALL = ['bucket', 'n', 'm', 'small', 'maybe', 'x', 'y', 'price', 'flag']
+/** The columns of a few bytes a row. Ten million rows of the others would take gigabytes, and minutes to make. */
+export const NARROW = 'bucket n m small maybe x y price flag word term stamp later instant dated clock'.split(' ')
 
-/** The columns that a case needs. */
-export const columnsOf = ({ call }: Case) =>
-  Object.keys(COLUMNS)
-    .filter((name) => SMALL.includes(name) || new RegExp(`\\b${name}\\b(?!\\()`).test(call.replace(/'[^']*'/g, '')))
-    .join(', ')
+/** The columns that some of the cases need. */
+export function columnsOf(cases: Case[]): string[] {
+  const calls = cases.map(({ call }) => call.replace(/'[^']*'/g, '')).join(' ')
+  return Object.keys(COLUMNS).filter((name) => name === 'bucket' || new RegExp(`\\b${name}\\b(?!\\()`).test(calls))
+}
 
 /** What is passed for a parameter: the first choice, and the next if the name comes again. */
 const ARGUMENTS: Record<string, string | string[]> = {
@@ -180,11 +180,13 @@ const CALLS: Record<string, string[]> = {
   date_format: ["date_format(stamp, 'yyyy-MM-dd')"],
   unix_timestamp: ['unix_timestamp(instant)'],
   to_millennia: ['to_millennia(m)'],
+  date_trunc: ["date_trunc('month', stamp)", "date_trunc('hour', stamp)"],
   normalized_interval: ['normalized_interval(later - stamp)'],
   list_aggregate: ["list_aggregate(ns, 'sum')"],
   list_bool_and: ['list_bool_and(flags)'],
   list_bool_or: ['list_bool_or(flags)'],
   count: ['count(maybe)', 'count(distinct m)'],
+  min: ['min(maybe)', 'min(word)'],
   string_agg: ["string_agg(word, ',')"],
 }
 
@@ -194,8 +196,10 @@ export const LANGUAGE: Case[] = Object.entries({
     ...['n', 'y', 'price', 'dated', 'stamp', 'ns'].map((column) => `cast(${column} as varchar)`),
     ...['numeral as integer', 'fractional as double', 'fractional as decimal(12, 4)'].map((it) => `cast(${it})`),
     ...['date_text as date', 'stamp_text as timestamp', 'y as integer', 'price as double'].map((it) => `cast(${it})`),
+    'cast(stamp as date)',
     'try_cast(word as integer)',
   ],
+  moments: ['later - stamp', 'stamp + interval 1 month', 'year(stamp)', 'dayname(stamp)'],
   case: ['case when x < 0.3 then n when x < 0.6 then m else 0 end', 'case when flag then word else term end'],
   coalesce: ["coalesce(if(flag, word, null), 'none')"],
   in: ['m in (1, 50, 77, 300, 999)', "word in ('abcdefgh', 'ghijklmnop', 'aaaaaa', 'bcdefa')"],

@@ -6,7 +6,7 @@ import { entries } from '../../scripts/function-reference.mjs'
 import { DuckDB } from '../engines/duckdb.mjs'
 import { Dunnart } from '../engines/dunnart.mjs'
 import { type Engine, quote } from '../engines/engine.mjs'
-import { type Case, casesOf, columnsOf, LANGUAGE, rowsQuery } from '../functions/cases.mjs'
+import { type Case, casesOf, columnsOf, LANGUAGE, NARROW, rowsQuery } from '../functions/cases.mjs'
 import type { Options } from '../options.mjs'
 import { figure, publish, ratio, table } from '../support/report.mjs'
 import { geometricMean } from '../support/timing.mjs'
@@ -16,12 +16,38 @@ const ROWS_PER_SCALE = 10_000_000
 /** How many different rows the repetitive table has. */
 const REPEATED = 1000
 
-async function fastest(engine: Engine, sql: string, runs: number): Promise<number> {
-  let best = Infinity
-  for (let run = 0; run < runs; run++) {
-    const start = performance.now()
+/** Every case starts on this many rows, which are enough for all of DuckDB's threads on a small machine. */
+const FEWER_ROWS = 1_000_000
+
+/** A case goes on to all the rows if one run of both engines should then take no longer. */
+const CASE_MS = 500
+
+/** An engine that has spent this long on a case does not run it again. */
+const REPEAT_MS = 40
+
+/** Milliseconds on the clock, and of the processor. */
+interface Timing {
+  wall: number
+  cpu: number
+}
+
+interface Result {
+  of: Case
+  input: string
+  rows: number
+  ours: Timing
+  theirs?: Timing
+}
+
+async function fastest(engine: Engine, sql: string, runs: number): Promise<Timing> {
+  const best = { wall: Infinity, cpu: Infinity }
+  for (let run = 0, spent = 0; run < runs && spent < REPEAT_MS; run++) {
+    const [start, before] = [performance.now(), process.cpuUsage()]
     await engine.answer(sql)
-    best = Math.min(best, performance.now() - start)
+    const [wall, { user, system }] = [performance.now() - start, process.cpuUsage(before)]
+    best.wall = Math.min(best.wall, wall)
+    best.cpu = Math.min(best.cpu, (user + system) / 1000)
+    spent += wall
   }
   return best
 }
@@ -44,50 +70,72 @@ async function queryOf(dunnart: Dunnart, { call, kind }: Case): Promise<string> 
     : `select ${consume('v')} from (select ${call} as v ${from})`
 }
 
+function report(count: number, results: Result[]): string[] {
+  const gain = ({ ours, theirs }: Result) => theirs!.wall / ours.wall
+  const compared = results.filter(({ theirs }) => theirs).toSorted((a, b) => gain(a) - gain(b))
+  const alone = results.filter(({ theirs }) => !theirs).toSorted((a, b) => b.ours.wall - a.ours.wall)
+  const line = ({ of, input, rows, ours, theirs }: Result) => [
+    `\`${of.call.replaceAll('|', '\\|')}\`, ${input}`,
+    rows.toLocaleString('en'),
+    figure(ours.wall),
+    ...(theirs ? [figure(theirs.wall), ratio(theirs.wall / ours.wall), ratio(theirs.cpu / ours.cpu)] : []),
+  ]
+  const fewer = results.filter(({ rows }) => rows < count).length
+  return [
+    `## Functions on ${count.toLocaleString('en')} rows in memory`,
+    `Geometric mean over ${compared.length} cases: ${ratio(geometricMean(compared.map(gain)))} DuckDB.`,
+    `A case that takes over ${REPEAT_MS} ms is run once. ${fewer} that are slow or have wide inputs ran on fewer rows.`,
+    table(
+      ['Call, input', 'Rows', 'Dunnart (ms)', 'DuckDB (ms)', 'Ratio', 'Ratio of CPU time'],
+      [...compared, ...alone].map(line),
+    ),
+  ]
+}
+
 export async function functions(options: Options) {
   const { scale, threads, runs } = options
   const count = Math.ceil(scale * ROWS_PER_SCALE)
   const cases = options.chosen([...casesOf(await entries()), ...LANGUAGE], ({ name }) => name)
   const [dunnart, duckdb] = [new Dunnart({ threads }), await DuckDB.open(threads)]
-  const results: { label: string; ours: number; theirs: number }[] = []
   const faults: string[] = []
   const file = join(options.data, `functions-${process.pid}.parquet`)
   mkdirSync(options.data, { recursive: true })
 
-  for (const [input, distinct] of Object.entries({ distinct: count, repeated: REPEATED })) {
-    // Only the columns of the cases at hand are in memory, or on the disk.
-    for (const columns of new Set(cases.map(columnsOf))) {
-      await duckdb.execute(`create or replace table t as select ${columns} from (${rowsQuery(count, distinct)})`)
-      await duckdb.execute(`copy t to ${quote(file)}`)
-      await dunnart.execute(`create or replace table t as from read_parquet(${quote(file)})`)
-      rmSync(file)
-      for (const each of cases.filter((it) => columnsOf(it) === columns)) {
-        try {
-          const sql = await queryOf(dunnart, each)
-          const ours = await fastest(dunnart, sql, runs)
-          const theirs = await fastest(duckdb, sql, runs).catch((error) => (each.shared ? Promise.reject(error) : NaN))
-          results.push({ label: `\`${each.call.replaceAll('|', '\\|')}\`, ${input}`, ours, theirs })
-        } catch (error) {
-          faults.push(`- \`${each.call}\`, ${input}: ${(error as Error).message.split('\n')[0]}`)
-        }
+  async function timeAll(some: Case[], input: string, rows: number): Promise<Result[]> {
+    if (some.length === 0) return []
+    const source = rowsQuery(rows, input === 'repeated' ? REPEATED : rows)
+    await duckdb.execute(`create or replace table t as select ${columnsOf(some)} from (${source})`)
+    await duckdb.execute(`copy t to ${quote(file)}`)
+    await dunnart.execute('drop table if exists t')
+    await dunnart.execute(`create table t as from read_parquet(${quote(file)})`).finally(() => rmSync(file))
+    const timed: Result[] = []
+    for (const of of some) {
+      try {
+        const sql = await queryOf(dunnart, of)
+        const ours = await fastest(dunnart, sql, runs)
+        const theirs = await fastest(duckdb, sql, runs).catch((error) => (of.shared ? Promise.reject(error) : null))
+        timed.push({ of, input, rows, ours, ...(theirs && { theirs }) })
+      } catch (error) {
+        faults.push(`- \`${of.call}\`, ${input}: ${(error as Error).message.split('\n')[0]}`)
       }
     }
+    return timed
+  }
+
+  const goesOn = ({ of, rows, ours, theirs }: Result) =>
+    rows < count &&
+    (ours.wall + (theirs?.wall ?? 0)) * (count / rows) <= CASE_MS &&
+    columnsOf([of]).every((name) => NARROW.includes(name))
+  const results: Result[] = []
+  for (const input of ['distinct', 'repeated']) {
+    const first = await timeAll(cases, input, Math.min(count, FEWER_ROWS))
+    const quick = first.filter(goesOn).map(({ of }) => of)
+    results.push(...first.filter((result) => !goesOn(result)), ...(await timeAll(quick, input, count)))
   }
   await Promise.all([dunnart.close(), duckdb.close()])
 
-  const gain = ({ ours, theirs }: (typeof results)[number]) => theirs / ours
-  const compared = results.filter(gain).toSorted((a, b) => gain(a) - gain(b))
-  const alone = results.filter((result) => !gain(result)).toSorted((a, b) => b.ours - a.ours)
   publish(options.out, `functions-${count}`, [
-    `## Functions on ${count.toLocaleString('en')} rows in memory`,
-    `Geometric mean over ${compared.length} cases: ${ratio(geometricMean(compared.map(gain)))} DuckDB.`,
-    table(
-      ['Call, input', 'Dunnart (ms)', 'DuckDB (ms)', 'Ratio'],
-      [
-        ...compared.map((result) => [result.label, figure(result.ours), figure(result.theirs), ratio(gain(result))]),
-        ...alone.map(({ label, ours }) => [label, figure(ours)]),
-      ],
-    ),
+    ...report(count, results),
     ...(faults.length > 0 ? [`These cases failed:\n\n${faults.join('\n')}`] : []),
   ])
   if (faults.length > 0) process.exitCode = 1
