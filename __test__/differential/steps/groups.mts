@@ -27,11 +27,11 @@ export const groupingSets: Step = (builder, input) => {
   const [first, ...rest] = keys
   const sets = random.pick([
     () => `${random.pick(['rollup', 'cube'])} (${list(keys)})`,
-    () =>
-      `grouping sets (${random
-        .sample([keys, some(), ...(rest[0] ? [some()] : [])], 3)
-        .map((set) => `(${list(set)})`)
-        .join(', ')})`,
+    () => {
+      const all = random.sample([keys, some(), ...(rest[0] ? [some()] : [])], 3).map((set) => `(${list(set)})`)
+      // Without aggregates, DuckDB can give one row for an empty set that stands twice.
+      return `grouping sets (${all.filter((set, i) => set !== '()' || all.indexOf(set) === i).join(', ')})`
+    },
     () => (rest[0] ? `${first!.sql}, ${random.pick(['rollup', 'cube'])} (${list(rest)})` : `rollup (${list(keys)})`),
   ])()
   const from = builder.over(input.columns)

@@ -45,6 +45,12 @@ impl GroupTable {
         std::mem::replace(self, empty)
     }
 
+    /// An empty table for `expected_rows` more rows like those so far.
+    pub(super) fn successor(&self, expected_rows: usize) -> Self {
+        let index = self.index.as_ref().map(|index| index.successor(expected_rows));
+        Self { index, ..Self::new(&self.reduction, expected_rows, self.memory.budget()) }
+    }
+
     pub(super) fn is_hashed(&self) -> bool {
         self.index.as_ref().is_some_and(GroupIndex::is_hashed)
     }

@@ -19,7 +19,7 @@ const PARTITION_ROWS: usize = 1 << 14;
 const MOST_PARTITIONS: usize = 512;
 
 /// About how many rows are cut into partitions at a time.
-const CHUNK_ROWS: usize = 1 << 17;
+const CHUNK_ROWS: usize = 1 << 16;
 
 pub(super) async fn merge(scope: &Scope, aggregation: Arc<Aggregation>, mut workers: Vec<Worker>) -> Result<Pipeline> {
     let mut memory = scope.budget().reservation("an aggregation");

@@ -1,15 +1,16 @@
 //! Aggregation. Each worker reduces its rows to partial results, in whichever way suits the keys that it sees:
 //!
 //! - Clustered keys are summed by runs, with no index. A stretch of keys that no other batch overlaps is final.
-//! - Other keys go through a [`GroupIndex`](crate::key::GroupIndex).
-//! - Keys that hardly repeat are passed on as they are, as a table would only miss the cache.
+//! - Other keys go through a [`GroupIndex`](crate::key::GroupIndex), which is emptied when it outgrows the cache.
+//! - Keys that hardly repeat are passed on as they are.
 //!
 //! Partial results are then cut into partitions, by range or by hash, and each partition is merged on its own.
 //!
-//! Order: none. Memory: a row for each group and worker, and at most a few times that for keys that are passed on.
+//! Order: none. Memory: a row for each group and worker, and at most a few times that for scattered keys.
 //! What does not fit is spilled.
 
 mod groups;
+mod habit;
 mod merge;
 mod runs;
 mod spilled;

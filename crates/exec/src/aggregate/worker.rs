@@ -1,21 +1,13 @@
 //! What one worker does with its rows.
 
-use dunnart_kernels as kernels;
 use dunnart_vector::{Batch, Bounds, Reservation, Result};
-use foldhash::HashSet;
 
 use super::Aggregation;
 use super::groups::GroupTable;
+use super::habit::{GROUPS_IN_CACHE, Habit};
 use super::runs::{Runs, key_ranges};
-use crate::key::hash_rows;
 use crate::pipeline::Sink;
 use crate::spill::Writer;
-
-/// A hash table of more groups than this has left the cache.
-const GROUPS_IN_CACHE: usize = 1 << 16;
-
-/// One key in two to this power is sampled, to estimate how many there are.
-const SAMPLE_BITS: u32 = 8;
 
 pub(super) struct Worker {
     pub(super) table: GroupTable,
@@ -27,23 +19,12 @@ pub(super) struct Worker {
     pub(super) unclustered: Vec<Vec<Bounds>>,
     /// Partial results that may share keys with any other.
     pub(super) partials: Vec<Batch>,
-    passing: Passing,
+    habit: Habit,
     /// For the stretches and the partial results.
     pub(super) memory: Reservation,
     /// The bytes that the other workers know it to hold.
     pub(super) reported: usize,
     pub(super) writer: Option<Writer>,
-}
-
-/// Whether rows go round the table.
-enum Passing {
-    NotYet,
-    Now {
-        rows: usize,
-        sampled_keys: HashSet<u64>,
-    },
-    /// It was tried, and keys turned out to repeat after all.
-    NoLonger,
 }
 
 impl Sink for Aggregation {
@@ -56,7 +37,7 @@ impl Sink for Aggregation {
             borders: GroupTable::new(&self.of_partials, 0, self.scope.budget()),
             unclustered: vec![Vec::new(); self.of_rows.key_types.len()],
             partials: Vec::new(),
-            passing: Passing::NotYet,
+            habit: Habit::default(),
             memory: self.scope.budget().reservation("an aggregation"),
             reported: 0,
             writer: None,
@@ -85,25 +66,24 @@ impl Aggregation {
                 _ => ranges.extend(range),
             }
         }
-        if let Passing::Now { rows, sampled_keys } = &mut worker.passing {
-            let hashes = hash_rows(keys, batch.rows);
-            sampled_keys
-                .extend(kernels::compress(&hashes, &kernels::test(&hashes, |hash| hash >> (64 - SAMPLE_BITS) == 0)));
-            *rows += batch.rows;
-            if *rows > GROUPS_IN_CACHE + 3 * (sampled_keys.len() << SAMPLE_BITS) {
-                worker.passing = Passing::NoLonger;
-            }
+        let (groups, rows_seen) = if worker.habit.passes() {
             let ends: Vec<u32> = (1..=batch.rows as u32).collect();
-            let partial = worker.keep(&self.of_rows.of_runs(batch, keys.to_vec(), &ends)?)?;
-            worker.partials.push(partial);
-            return Ok(());
+            (self.of_rows.of_runs(batch, keys.to_vec(), &ends)?, batch.rows)
+        } else {
+            let table = &mut worker.table;
+            table.add(batch)?;
+            if !table.is_hashed() || table.len() <= GROUPS_IN_CACHE || worker.habit.keeps_growing() {
+                return Ok(());
+            }
+            let (rows_seen, next) = (table.rows_seen, table.successor(GROUPS_IN_CACHE));
+            (std::mem::replace(table, next).finish()?, rows_seen)
+        };
+        worker.habit.note(&groups.columns[..keys.len()], rows_seen);
+        if worker.habit.keeps_growing() {
+            worker.table = worker.table.successor(self.expected_rows);
         }
-        let table = &mut worker.table;
-        table.add(batch)?;
-        let hardly_repeat = table.is_hashed() && table.len() > GROUPS_IN_CACHE && table.rows_seen < 2 * table.len();
-        if hardly_repeat && matches!(worker.passing, Passing::NotYet) {
-            worker.passing = Passing::Now { rows: 0, sampled_keys: HashSet::default() };
-        }
+        let partial = worker.keep(&groups)?;
+        worker.partials.push(partial);
         Ok(())
     }
 }

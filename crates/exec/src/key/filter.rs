@@ -79,6 +79,7 @@ impl KeyFilter {
     /// The cost of testing a row, in the time it takes to read a byte of a column.
     pub(crate) fn cost(&self, column: &Vector) -> f32 {
         match &self.members {
+            Members::NoWorseThan(_) if matches!(column.data(), Data::Bytes(_)) => 8.0,
             Members::AllWithinBounds | Members::NoWorseThan(_) => 0.5,
             Members::Exact(bitmap) if bitmap.words.len() <= 64 || is_clustered(column) => 1.0,
             Members::Exact(_) => 8.0,

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use dunnart_kernels::{self as kernels, Lane};
-use dunnart_vector::{Batch, Code, DataType, Error, Ints, Mask, Result, Storage, Value, Vector, float_of_key};
-use foldhash::HashMap;
+use dunnart_vector::{Batch, Code, DataType, Error, Ints, Mask, Result, Storage, Vector, float_of_key};
 
+use super::composite::Composite;
 use super::hash::{mix, seed};
 use super::layout::{Coded, Layout};
-use super::slot_table::SlotTable;
+use super::slot_table::{Keys, SlotTable};
 use super::{Interner, NONE, as_ints};
 use crate::execution::ranges;
 
@@ -43,7 +43,7 @@ enum Coder {
     AsThemselves,
     Strings(Box<Interner>),
     /// For nested values, and integers that range over more than 64 bits.
-    Values(HashMap<Value, u32>),
+    Composite(Box<Composite>),
 }
 
 impl Coder {
@@ -52,7 +52,7 @@ impl Coder {
         match self {
             Self::AsThemselves => 0,
             Self::Strings(interner) => interner.len(),
-            Self::Values(ids) => ids.len(),
+            Self::Composite(values) => values.len(),
         }
     }
 }
@@ -66,7 +66,7 @@ impl GroupIndex {
     pub(crate) fn new(types: Arc<[DataType]>, expected_rows: usize) -> Self {
         let coder = |ty: &DataType| match ty.storage() {
             Storage::Bytes => Coder::Strings(Box::default()),
-            Storage::List | Storage::Struct => Coder::Values(HashMap::default()),
+            Storage::List | Storage::Struct => Coder::Composite(Box::new(Composite::new(ty, expected_rows))),
             Storage::Bool | Storage::Int | Storage::Float => Coder::AsThemselves,
         };
         Self {
@@ -77,6 +77,20 @@ impl GroupIndex {
             types,
             expected_rows,
         }
+    }
+
+    /// An empty index for `expected_rows` more of the same keys. It starts out at the size that this one grew to.
+    pub(crate) fn successor(&self, expected_rows: usize) -> Self {
+        let mut next = Self { layout: self.layout.successor(), ..Self::new(Arc::clone(&self.types), expected_rows) };
+        for (next, coder) in next.coders.iter_mut().zip(&self.coders) {
+            if let Coder::Strings(interner) = coder {
+                *next = Coder::Strings(Box::new(interner.successor()));
+            }
+        }
+        if let Slots::Hashed(table) = &self.slots {
+            next.slots = Slots::Hashed(table.successor());
+        }
+        next
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -92,7 +106,7 @@ impl GroupIndex {
         let coders = self.coders.iter().map(|coder| match coder {
             Coder::AsThemselves => 0,
             Coder::Strings(interner) => interner.bytes(),
-            Coder::Values(ids) => ids.capacity() * 4 * size_of::<Value>(),
+            Coder::Composite(values) => values.bytes(),
         });
         let slots = match &self.slots {
             Slots::Direct(slots) => size_of_val(&**slots),
@@ -125,6 +139,9 @@ impl GroupIndex {
 
     /// As [`Self::assign`], as the group of each row.
     pub(crate) fn slots(&mut self, keys: &Batch) -> Result<Vec<u32>> {
+        if keys.rows == 0 {
+            return Ok(Vec::new());
+        }
         Ok(match self.assign(&keys.columns, keys.rows)? {
             Groups::Slots(slots) => slots,
             Groups::Few(masks) => {
@@ -147,16 +164,17 @@ impl GroupIndex {
     fn code(&mut self, at: usize, column: &Vector) -> Result<Ints> {
         match &mut self.coders[at] {
             Coder::Strings(interner) => interner.intern(column),
-            Coder::Values(ids) => Ok(number_values(ids, column)),
+            Coder::Composite(values) => values.number(column),
             Coder::AsThemselves => {
                 let values = as_ints(column).expect("the coder follows the type");
                 if self.layout.could_hold(at, values.bounds()) {
                     return Ok(values);
                 }
-                let (mut groups, mut ids) = (self.layout.unpack(&self.keys), HashMap::default());
+                let mut groups = self.layout.unpack(&self.keys);
+                let mut wide = Composite::new(&self.types[at], self.expected_rows);
                 let so_far = Vector::from(groups[at].values.clone());
-                groups[at].values = number_values(&mut ids, &so_far);
-                self.coders[at] = Coder::Values(ids);
+                groups[at].values = wide.number(&so_far)?;
+                self.coders[at] = Coder::Composite(Box::new(wide));
                 self.layout.forget(at);
                 // No groups have no bounds, and the made-up ones would widen the fields of the other columns.
                 if self.len() > 0 {
@@ -172,7 +190,12 @@ impl GroupIndex {
     fn repack(&mut self, groups: &[Coded]) {
         let (count, bits) = (self.len(), self.layout.bits);
         let direct = bits <= MOST_DIRECT_BITS && 1 << bits <= self.expected_rows.saturating_mul(4).max(1024);
-        self.slots = if direct { Slots::Direct(vec![NONE; 1 << bits]) } else { Slots::Hashed(SlotTable::default()) };
+        match &mut self.slots {
+            slots if direct => *slots = Slots::Direct(vec![NONE; 1 << bits]),
+            Slots::Hashed(_) if count == 0 => {}
+            Slots::Hashed(table) => *table = table.successor(),
+            slots => *slots = Slots::Hashed(SlotTable::default()),
+        }
         self.keys = vec![Vec::new(); self.layout.words];
         for range in ranges(count, REPACK_ROWS) {
             self.find_or_add(&groups.iter().map(|column| column.slice(range.clone())).collect::<Vec<_>>(), range.len());
@@ -222,43 +245,52 @@ fn find_or_add_direct(slots: &mut [u32], keys: &mut Vec<i64>, packed: &[u32]) ->
     found
 }
 
-fn find_or_add_hashed(table: &mut SlotTable, keys: &mut [Vec<i64>], packed: &[Vec<i64>]) -> Vec<u32> {
+fn find_or_add_hashed(table: &mut SlotTable, known: &mut [Vec<i64>], packed: &[Vec<i64>]) -> Vec<u32> {
     let mut hashes = vec![seed(); packed[0].len()];
     packed.iter().for_each(|word| kernels::update(&mut hashes, word, |hash, word| mix(hash ^ word as u64)));
-    let (mut slots, others) = table.find_each(&hashes, |slots| {
-        let agree = |(keys, packed): (&Vec<i64>, &Vec<i64>)| {
-            Mask::from_words(kernels::test_pairs(&kernels::gather(keys, slots), packed, |a, b| a == b), slots.len())
-        };
-        keys.iter().zip(packed).map(agree).reduce(|all, word| all.and(&word)).expect("a key has a word")
-    });
-    for row in others.into_iter().map(|row| row as usize) {
-        let is_key = |slot: usize| keys.iter().zip(packed).all(|(keys, packed)| keys[slot] == packed[row]);
-        let (slot, is_new) = table.find_or_add(hashes[row], is_key);
-        if is_new {
-            keys.iter_mut().zip(packed).for_each(|(keys, packed)| keys.push(packed[row]));
-        }
-        slots[row] = slot;
-    }
+    let mut words = Words { known, packed, added: Vec::with_capacity(hashes.len()) };
+    let slots = table.find_or_add(&hashes, &mut words);
+    let added = words.added;
+    known
+        .iter_mut()
+        .zip(packed)
+        .for_each(|(known, packed)| known.extend(added.iter().map(|&row| packed[row as usize])));
     slots
 }
 
-fn number_values(ids: &mut HashMap<Value, u32>, column: &Vector) -> Ints {
-    let number = |value| {
-        let next = ids.len() as u32;
-        *ids.entry(value).or_insert(next)
-    };
-    let numbers = column.values().map(number).collect();
-    Ints::from_positions(numbers, ids.len())
+/// Packed keys, a word at a time. Those that are new stay in their batch until it is done.
+struct Words<'a> {
+    known: &'a [Vec<i64>],
+    packed: &'a [Vec<i64>],
+    added: Vec<u32>,
+}
+
+impl Keys for Words<'_> {
+    fn are_at(&self, slots: &[u32]) -> Mask {
+        let agree = |(known, packed): (&Vec<i64>, &Vec<i64>)| {
+            Mask::from_words(kernels::test_pairs(&kernels::gather(known, slots), packed, |a, b| a == b), slots.len())
+        };
+        self.known.iter().zip(self.packed).map(agree).reduce(|all, word| all.and(&word)).expect("a key has a word")
+    }
+
+    #[inline]
+    fn is_at(&self, row: usize, slot: usize) -> bool {
+        match slot.checked_sub(self.known[0].len()) {
+            Some(nth) => self.packed.iter().all(|packed| packed[self.added[nth] as usize] == packed[row]),
+            None => self.known.iter().zip(self.packed).all(|(known, packed)| known[slot] == packed[row]),
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, row: usize) {
+        self.added.push(row as u32);
+    }
 }
 
 fn decode(Coded { values, validity }: Coded, coder: Coder, ty: &DataType) -> Result<Vector> {
     let column = match (coder, ty.storage()) {
         (Coder::Strings(interner), _) => Vector::dictionary(values, Arc::new(interner.finish()?.into())),
-        (Coder::Values(ids), _) => {
-            let mut by_id = vec![Value::Null; ids.len()];
-            ids.into_iter().for_each(|(value, id)| by_id[id as usize] = value);
-            Vector::from_values(ty, &by_id)?.take(&values.to_positions())
-        }
+        (Coder::Composite(numbered), _) => numbered.finish()?.take(&values.to_positions()),
         (Coder::AsThemselves, Storage::Bool) => Mask::test(&values.to::<i8>(), |value| value != 0).into(),
         (Coder::AsThemselves, Storage::Float) => kernels::map(&values.to::<i64>(), float_of_key).into(),
         (Coder::AsThemselves, _) => values.into(),

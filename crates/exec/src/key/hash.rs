@@ -64,7 +64,7 @@ fn word_of<T: Lane>(value: T) -> u64 {
     low as u64 ^ mix(excess)
 }
 
-/// Of strings and nested values. Null slots get any hash.
+/// Null slots get any hash.
 pub(super) fn hash_values(seed: u64, column: &Vector) -> Vec<u64> {
     let state = FixedState::with_seed(seed);
     match column.data() {
@@ -81,6 +81,17 @@ pub(super) fn hash_values(seed: u64, column: &Vector) -> Vec<u64> {
         }
         Data::Dictionary { .. } => hash_values(seed, &column.flatten()),
         Data::Constant(value) => vec![hash_values(seed, value)[0]; column.len()],
-        _ => column.values().map(|value| state.hash_one(value)).collect(),
+        Data::Struct(fields) => hash_rows_from(seed, fields, column.len()),
+        Data::List { spans, elements } => {
+            let own = elements.take(&spans.iter().flatten().map(|at| at as u32).collect::<Vec<_>>());
+            let mut hashes = hash_rows_from(seed, std::slice::from_ref(&own), own.len()).into_iter();
+            spans
+                .iter()
+                .map(|span| hashes.by_ref().take(span.len()).fold(seed, |all, next| mix(all.rotate_left(5) ^ next)))
+                .collect()
+        }
+        Data::Bool(_) | Data::Int(_) | Data::Float(_) => {
+            hash_rows_from(seed, std::slice::from_ref(column), column.len())
+        }
     }
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use dunnart_kernels as kernels;
-use dunnart_vector::{Data, Ints, Result, Strings, StringsBuilder, Vector};
+use dunnart_vector::{Data, Ints, Mask, Result, Strings, StringsBuilder, Vector};
 
 use super::NONE;
 use super::hash::{hash_values, mix, seed};
-use super::slot_table::SlotTable;
+use super::slot_table::{Keys, SlotTable};
 
 #[derive(Default)]
 pub(crate) struct Interner {
@@ -32,7 +32,37 @@ enum Ids {
     SameAsCodes,
 }
 
+struct Texts<'a> {
+    known: &'a mut StringsBuilder,
+    rows: &'a Strings,
+}
+
+impl Keys for Texts<'_> {
+    fn are_at(&self, slots: &[u32]) -> Mask {
+        self.known.equal_at(slots, self.rows)
+    }
+
+    #[inline]
+    fn is_at(&self, row: usize, slot: usize) -> bool {
+        self.known.get(slot) == self.rows.get(row)
+    }
+
+    #[inline]
+    fn add(&mut self, row: usize) {
+        self.known.push(self.rows.get(row));
+    }
+}
+
 impl Interner {
+    /// An empty one, with room for as many strings.
+    pub(super) fn successor(&self) -> Self {
+        let strings = StringsBuilder::with_capacity(
+            self.len(),
+            (0..self.len()).map(|id| self.strings.get(id).len()).sum::<usize>() / 8 * 9,
+        );
+        Self { table: self.table.successor(), strings, last: None }
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.strings.len()
     }
@@ -59,16 +89,7 @@ impl Interner {
     fn intern_flat(&mut self, column: &Vector) -> Result<Vec<u32>> {
         let (strings, hashes) = (column.strings(), kernels::map(&hash_values(seed(), column), mix));
         self.strings.check_room(strings.spans.total())?;
-        let (mut ids, others) = self.table.find_each(&hashes, |ids| self.strings.equal_at(ids, &strings));
-        for row in others.into_iter().map(|row| row as usize) {
-            let value = strings.get(row);
-            let (id, is_new) = self.table.find_or_add(hashes[row], |id| self.strings.get(id) == value);
-            if is_new {
-                self.strings.push(value);
-            }
-            ids[row] = id;
-        }
-        Ok(ids)
+        Ok(self.table.find_or_add(&hashes, &mut Texts { known: &mut self.strings, rows: &strings }))
     }
 
     fn intern_coded(&mut self, codes: &Ints, entries: &Arc<Vector>) -> Result<Ints> {

@@ -68,6 +68,12 @@ impl Layout {
         Self { fields: vec![Field::default(); columns], words: 1, bits: 0 }
     }
 
+    /// For no values yet, but with fields that start as wide as these.
+    pub(super) fn successor(&self) -> Self {
+        let fields = self.fields.iter().map(|field| Field { bits: field.bits, ..Field::default() });
+        Self { fields: fields.collect(), words: 1, bits: 0 }
+    }
+
     /// Whether one word could hold the column's values so far together with `bounds`.
     pub(super) fn could_hold(&self, column: usize, bounds: Bounds) -> bool {
         u64::try_from(self.fields[column].seen.map_or(bounds, |seen| seen.union(bounds)).span()).is_ok()
@@ -89,7 +95,14 @@ impl Layout {
             if field.seen.is_none() || !field.room().contains(bounds) {
                 let needed = u128::BITS - seen.span().leading_zeros();
                 assert!(needed <= 64, "a wider column is numbered instead");
-                field.bits = needed.max(if headroom { (field.bits + 1).min(64) } else { 0 });
+                let least = if headroom {
+                    (field.bits + 1).min(64)
+                } else if field.seen.is_none() {
+                    field.bits
+                } else {
+                    0
+                };
+                field.bits = needed.max(least);
                 let slack = (u128::from(field.largest()) - seen.span()) as i128;
                 // Values that count up from zero, as codes do, will not go below it.
                 field.base =

@@ -4,6 +4,7 @@
 //! form chosen from the data: a bitmap with ranks, a direct array, or a hash table.
 
 mod bitmap;
+mod composite;
 mod cutoff;
 mod dealt;
 mod filter;

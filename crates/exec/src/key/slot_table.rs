@@ -12,6 +12,8 @@ struct Entry {
     slot: u32,
 }
 
+const ROOMY_ENTRIES: usize = 1 << 16;
+
 const VACANT: Entry = Entry { tag: 0, slot: NONE };
 
 #[derive(Default)]
@@ -20,6 +22,19 @@ pub(super) struct SlotTable {
     entries: Vec<Entry>,
     shift: u32,
     len: usize,
+    /// Whether most keys of the last batch were new.
+    is_filling: bool,
+}
+
+/// The keys of a table's slots, and those of a batch of rows.
+pub(super) trait Keys {
+    /// Where each row has the key of its slot.
+    fn are_at(&self, slots: &[u32]) -> Mask;
+
+    fn is_at(&self, row: usize, slot: usize) -> bool;
+
+    /// Gives the next slot the key of `row`.
+    fn add(&mut self, row: usize);
 }
 
 impl SlotTable {
@@ -27,12 +42,18 @@ impl SlotTable {
         size_of_val(&*self.entries)
     }
 
+    /// An empty table that is as large.
+    pub(super) fn successor(&self) -> Self {
+        Self { entries: vec![VACANT; self.entries.len()], shift: self.shift, len: 0, is_filling: true }
+    }
+
     fn make_room(&mut self, extra: usize) {
         let needed = ((self.len + extra) * 2).max(16);
         if needed <= self.entries.len() {
             return;
         }
-        let capacity = needed.next_power_of_two();
+        // Probes seldom collide in a sparse table, and a small one costs little to clear.
+        let capacity = (needed * 2).min(ROOMY_ENTRIES).max(needed).next_power_of_two();
         let old = std::mem::replace(&mut self.entries, vec![VACANT; capacity]);
         self.shift = 32 - capacity.trailing_zeros();
         for entry in old.into_iter().filter(|entry| entry.slot != NONE) {
@@ -44,48 +65,67 @@ impl SlotTable {
         }
     }
 
-    /// The slots of the keys that are there already, and the other rows, which are left to [`Self::find_or_add`].
+    /// The slot of each row. New keys get theirs in order of first appearance.
     ///
-    /// Finding a key takes a miss in the table and then one or two among the keys. Going by the tags first, and having
-    /// `verify` compare a whole batch, keeps many of those misses in flight at once.
-    pub(super) fn find_each(&mut self, hashes: &[u64], verify: impl FnOnce(&[u32]) -> Mask) -> (Vec<u32>, Vec<u32>) {
+    /// Finding a key takes a miss in the table and then one or two among the keys. Going by the tags first, and then
+    /// comparing the keys of a whole batch, keeps many of those misses in flight at once.
+    pub(super) fn find_or_add(&mut self, hashes: &[u64], keys: &mut impl Keys) -> Vec<u32> {
         self.make_room(hashes.len());
-        if self.len == 0 {
-            return (vec![0; hashes.len()], (0..hashes.len() as u32).collect());
-        }
-        let (entries, shift) = (self.entries.as_slice(), self.shift);
-        let home = |hash: u64| (hash >> 32 >> shift) as usize;
+        let before = self.len;
+        let slots = if before == 0 || self.is_filling {
+            let find = |(row, &hash)| {
+                self.prefetch(hashes, row);
+                self.find_or_add_one(hash, row, keys)
+            };
+            hashes.iter().enumerate().map(find).collect()
+        } else {
+            let mut slots = self.guess(hashes);
+            keys.are_at(&slots).not().ones().for_each(|row| slots[row] = self.find_or_add_one(hashes[row], row, keys));
+            slots
+        };
+        self.is_filling = 4 * (self.len - before) > 3 * hashes.len();
+        slots
+    }
+
+    /// For a key that is not there, any slot will do.
+    fn guess(&self, hashes: &[u64]) -> Vec<u32> {
+        let entries = self.entries.as_slice();
         let guess = |(row, &hash): (usize, &u64)| {
-            prefetch(entries, home(hashes.get(row + 2 * PREFETCH_DISTANCE).copied().unwrap_or(0)));
-            let mut at = home(hash);
+            self.prefetch(hashes, row);
+            let mut at = self.home(hash);
             while (entries[at].tag != (hash >> 32) as u32) & (entries[at].slot != NONE) {
                 at = (at + 1) & (entries.len() - 1);
             }
-            // Any slot will do for a key that is not there.
             if entries[at].slot == NONE { 0 } else { entries[at].slot }
         };
-        let slots: Vec<u32> = hashes.iter().enumerate().map(guess).collect();
-        let others = verify(&slots).not().positions();
-        (slots, others)
+        hashes.iter().enumerate().map(guess).collect()
     }
 
-    /// The slot with this hash that `is_key` accepts, or else the next free one, and whether it is new.
     #[inline(always)]
-    pub(super) fn find_or_add(&mut self, hash: u64, is_key: impl Fn(usize) -> bool) -> (u32, bool) {
-        let tag = (hash >> 32) as u32;
-        let last = self.entries.len() - 1;
-        let mut at = (tag >> self.shift) as usize;
+    fn find_or_add_one(&mut self, hash: u64, row: usize, keys: &mut impl Keys) -> u32 {
+        let (tag, last, mut at) = ((hash >> 32) as u32, self.entries.len() - 1, self.home(hash));
         loop {
             let entry = &mut self.entries[at];
             if entry.slot == NONE {
                 *entry = Entry { tag, slot: self.len as u32 };
                 self.len += 1;
-                return (entry.slot, true);
+                keys.add(row);
+                return entry.slot;
             }
-            if entry.tag == tag && is_key(entry.slot as usize) {
-                return (entry.slot, false);
+            if entry.tag == tag && keys.is_at(row, entry.slot as usize) {
+                return entry.slot;
             }
             at = (at + 1) & last;
         }
+    }
+
+    #[inline(always)]
+    fn home(&self, hash: u64) -> usize {
+        (hash >> 32 >> self.shift) as usize
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, hashes: &[u64], row: usize) {
+        prefetch(&self.entries, self.home(hashes.get(row + 2 * PREFETCH_DISTANCE).copied().unwrap_or(0)));
     }
 }
