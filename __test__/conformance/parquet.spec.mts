@@ -72,3 +72,27 @@ for (const file of readdirSync(folder, { recursive: true, encoding: 'utf8' }).fi
     }
   })
 }
+
+/** Filters that the page indexes of some files can act on. */
+const FILTERS = {
+  'alltypes_tiny_pages.parquet': [
+    'id = 4000',
+    'id < 100 or id > 7250',
+    'month = 7 and year = 2010',
+    "date_string_col between '03/01/09' and '03/05/09'",
+    'double_col > 80 and id < 1000',
+    'bool_col and month in (2, 11)',
+  ],
+  'int32_with_null_pages.parquet': ['int32_field is null', 'int32_field is not null', 'int32_field > 2140000000'],
+}
+
+for (const [file, filters] of Object.entries(FILTERS)) {
+  test.serial(`${file}, filtered by its page indexes`, async (t) => {
+    const dunnart = openDunnart({ threads: 2 })
+    t.teardown(() => dunnart.close())
+    for (const filter of filters) {
+      const sql = `from ${quote(join(folder, file))} where ${filter}`
+      t.deepEqual(await faults(dunnart, [{ name: filter, sql, expected: await duckdb.answer(sql), orderBy: true }]), [])
+    }
+  })
+}

@@ -15,6 +15,7 @@ mod spans;
 mod strings;
 mod table;
 mod types;
+mod url;
 mod value;
 mod vector;
 
@@ -28,7 +29,8 @@ pub use mask::Mask;
 pub use polars_buffer::Buffer;
 pub use spans::Spans;
 pub use strings::{Strings, StringsBuilder};
-pub use table::{BlockReader, Chunk, Pass, Pending, Rows, Statistics, Table, Zone};
+pub use table::{BlockReader, Chunk, Page, Pass, Pending, Rows, Statistics, Table, Zone};
 pub use types::{DataType, Field, Storage};
+pub use url::{shown_path, url_scheme, without_secrets};
 pub use value::{Interval, Value, float_key, float_of_key, signed_float_key};
 pub use vector::{Data, Vector};

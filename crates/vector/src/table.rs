@@ -29,6 +29,11 @@ pub trait Table: Debug + Send + Sync {
         None
     }
 
+    /// The zones of the parts of a block, in order and up to its last row. Empty where there are none.
+    fn pages(&self, _block: usize, _column: usize) -> Pending<'_, Vec<Page>> {
+        Box::pin(async { Ok(Vec::new()) })
+    }
+
     fn statistics(&self, _column: usize) -> Statistics {
         Statistics::default()
     }
@@ -45,8 +50,21 @@ pub trait Table: Debug + Send + Sync {
     }
 
     /// For a table such as a text file, whose rows are found only by reading it: starts to read the blocks that are
-    /// `wanted`, in chunks that suit batches of `batch_rows`. Such a table is never asked to [`open`](Self::open).
-    fn pass(&self, _wanted: &dyn Fn(usize) -> bool, _batch_rows: usize, _budget: &Budget) -> Option<Box<dyn Pass>> {
+    /// `wanted`, in chunks that suit batches of `batch_rows`. No other `columns` will be read. Such a table is never
+    /// asked to [`open`](Self::open).
+    fn pass(
+        &self,
+        _wanted: &dyn Fn(usize) -> bool,
+        _columns: &[usize],
+        _batch_rows: usize,
+        _budget: &Budget,
+    ) -> Option<Box<dyn Pass>> {
+        None
+    }
+
+    /// For a table whose bytes are far away: a copy for one scan, which will open `blocks` one at a time and in about
+    /// that order, so that their `columns` can be asked for early.
+    fn reading_ahead(&self, _blocks: &dyn Fn() -> Vec<usize>, _columns: &[usize]) -> Option<Arc<dyn Table>> {
         None
     }
 
@@ -107,6 +125,13 @@ impl Zone {
     pub fn of(value: &Value) -> Self {
         Self { bounds: (!value.is_null()).then(|| (value.clone(), value.clone())), may_have_nulls: value.is_null() }
     }
+}
+
+/// A stretch of one column of a block, from the end of the page before it.
+#[derive(Clone, Debug)]
+pub struct Page {
+    pub end: usize,
+    pub zone: Option<Zone>,
 }
 
 /// What is known of a whole column.

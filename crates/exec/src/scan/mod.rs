@@ -4,6 +4,7 @@
 //! Order: that of the table. Memory: a range of a block for each worker, and what the table's reader holds.
 
 mod condition;
+mod pages;
 mod reader;
 mod zone;
 
@@ -11,7 +12,7 @@ use std::sync::Arc;
 
 use dunnart_expr::{ColumnId, Expr};
 use dunnart_plan::Scan;
-use dunnart_vector::{Pass, Result, Table};
+use dunnart_vector::{Pass, Result, Table, Zone};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
@@ -19,7 +20,7 @@ use self::condition::Condition;
 use self::reader::ScanReader;
 use crate::execution::Scope;
 use crate::key::KeyFilter;
-use crate::pipeline::{Reader, Source};
+use crate::pipeline::{Reader, Source, UNKNOWN_MORSELS};
 use crate::place;
 
 pub(crate) struct ScanSource {
@@ -27,6 +28,8 @@ pub(crate) struct ScanSource {
     table: Arc<dyn Table>,
     /// If there is one, the morsels are its chunks and not the table's blocks.
     pass: Mutex<Option<Arc<dyn Pass>>>,
+    /// If there is one, blocks are opened through it.
+    ahead: Mutex<Option<Arc<dyn Table>>>,
     /// The table's position for each column that is read. The scan refers to columns by their place here.
     columns: Vec<usize>,
     outputs: Vec<usize>,
@@ -52,6 +55,7 @@ impl ScanSource {
         Ok(Self {
             scope: scope.clone(),
             pass: Mutex::default(),
+            ahead: Mutex::default(),
             table: Arc::clone(&scan.table),
             columns,
             outputs,
@@ -62,8 +66,18 @@ impl ScanSource {
         })
     }
 
+    fn read_ahead(&self, order: impl Iterator<Item = usize> + Clone) {
+        let wanted = || order.clone().filter(|&block| self.may_have_rows(block)).collect();
+        *self.ahead.lock() = self.table.reading_ahead(&wanted, &self.columns);
+    }
+
     fn may_have_rows(&self, block: usize) -> bool {
-        let zone = |id| self.table.zone(block, self.positions[&id]);
+        self.admits(&|column| self.table.zone(block, column))
+    }
+
+    /// Whether rows that have these zones, by the table's positions, may pass.
+    fn admits(&self, zone: &dyn Fn(usize) -> Option<Zone>) -> bool {
+        let zone = |id| zone(self.positions[&id]);
         self.predicate.iter().all(|conjunct| zone::may_hold(conjunct, &zone))
             && self.key_filters.iter().all(|(id, filter)| zone(*id).is_none_or(|zone| filter.admits(&zone)))
     }
@@ -71,15 +85,15 @@ impl ScanSource {
 
 impl Source for ScanSource {
     fn rewind(&self) {
-        let pass = self.table.pass(&|block| self.may_have_rows(block), self.scope.batch_rows(), self.scope.budget());
+        let wanted = |block| self.may_have_rows(block);
+        let pass = self.table.pass(&wanted, &self.columns, self.scope.batch_rows(), self.scope.budget());
         *self.pass.lock() = pass.map(Arc::from);
+        self.read_ahead(0..self.table.block_count());
     }
 
     fn morsels(&self) -> usize {
-        /// More than any pass has, and far from overflowing the numbers of later morsels.
-        const UNKNOWN: usize = 1 << 40;
         let pass = self.pass.lock();
-        pass.as_ref().map_or_else(|| self.table.block_count(), |pass| pass.chunk_count().unwrap_or(UNKNOWN))
+        pass.as_ref().map_or_else(|| self.table.block_count(), |pass| pass.chunk_count().unwrap_or(UNKNOWN_MORSELS))
     }
 
     fn best_first(&self) -> Option<Vec<usize>> {
@@ -87,6 +101,7 @@ impl Source for ScanSource {
         let promise = |block| Some((cutoff.promise(&self.table.zone(block, self.positions[id])?), block));
         let mut blocks: Vec<_> = (0..self.table.block_count()).map(promise).collect::<Option<_>>()?;
         blocks.sort_unstable();
+        self.read_ahead(blocks.iter().map(|(_, block)| *block));
         self.pass.lock().is_none().then(|| blocks.into_iter().map(|(_, block)| block).collect())
     }
 

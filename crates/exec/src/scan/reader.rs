@@ -1,13 +1,15 @@
 //! One worker's walk through the blocks of a scan.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use dunnart_vector::{Batch, BlockReader, Chunk, Mask, Pass, Pending, Result, Rows, Vector};
+use dunnart_vector::{Batch, BlockReader, Chunk, Mask, Pass, Pending, Result, Rows, Table, Vector};
 
 use super::ScanSource;
 use super::condition::Tester;
+use super::pages::PageSkipper;
 use crate::pipeline::Reader;
 
 /// When few rows pass, a range grows up to this many batches long, so that what comes out is not thin.
@@ -16,12 +18,15 @@ const MOST_BATCHES_PER_RANGE: usize = 8;
 pub(super) struct ScanReader {
     scan: Arc<ScanSource>,
     pass: Option<Arc<dyn Pass>>,
+    table: Arc<dyn Table>,
     /// In the order in which they run.
     testers: Vec<Tester>,
     block: usize,
     /// `None` if the block is skipped.
     reader: Option<Box<dyn BlockReader>>,
-    unread: Range<usize>,
+    unread: VecDeque<Range<usize>>,
+    starts_block: bool,
+    skipper: PageSkipper,
     range_rows: usize,
     blocks_read: usize,
 }
@@ -29,12 +34,16 @@ pub(super) struct ScanReader {
 impl ScanReader {
     pub(super) fn new(scan: Arc<ScanSource>) -> Self {
         let pass = scan.pass.lock().clone();
+        let table = scan.ahead.lock().clone().unwrap_or_else(|| Arc::clone(&scan.table));
         Self {
             pass,
+            table,
             testers: scan.conditions.iter().enumerate().map(|(at, condition)| Tester::new(at, condition)).collect(),
             block: 0,
             reader: None,
-            unread: 0..0,
+            unread: VecDeque::new(),
+            starts_block: true,
+            skipper: PageSkipper::default(),
             range_rows: scan.scope.batch_rows(),
             blocks_read: 0,
             scan,
@@ -43,7 +52,7 @@ impl ScanReader {
 
     fn read(&mut self, range: Range<usize>) -> Result<Batch> {
         let scan = &*self.scan;
-        let starts_block = range.start == 0;
+        let starts_block = std::mem::take(&mut self.starts_block);
         if starts_block {
             self.blocks_read += 1;
             // Stable, which keeps guarded conditions in order.
@@ -89,33 +98,37 @@ impl Reader for ScanReader {
     fn open(&mut self, block: usize) -> Pending<'_, ()> {
         Box::pin(async move {
             let scan = &self.scan;
-            (self.block, self.reader, self.unread) = (block, None, 0..0);
+            (self.block, self.reader, self.starts_block) = (block, None, true);
+            self.unread.clear();
             let execution = &scan.scope.execution;
             if let Some(pass) = &self.pass {
                 if let Some(Chunk { rows, reader }) = pass.open(block).await? {
                     // The rows to scan were only estimated.
                     let scanned = execution.rows_scanned.fetch_add(rows as u64, Relaxed) + rows as u64;
                     execution.rows_to_scan.fetch_max(scanned, Relaxed);
-                    (self.reader, self.unread) = (Some(reader), 0..rows);
+                    self.reader = Some(reader);
+                    self.unread.extend((rows > 0).then_some(0..rows));
                 }
                 return Ok(());
             }
             let rows = scan.table.block_rows(block);
             execution.rows_scanned.fetch_add(rows as u64, Relaxed);
             if rows > 0 && scan.may_have_rows(block) {
-                self.reader = Some(scan.table.open(&[block], &scan.columns, scan.scope.budget()).await?);
-                self.unread = 0..rows;
+                self.unread = self.skipper.stretches(scan, block).await?;
+            }
+            if !self.unread.is_empty() {
+                self.reader = Some(self.table.open(&[block], &scan.columns, scan.scope.budget()).await?);
             }
             Ok(())
         })
     }
 
     fn next(&mut self) -> Result<Option<Batch>> {
-        if self.unread.is_empty() {
-            return Ok(None);
+        let Some(unread) = self.unread.pop_front() else { return Ok(None) };
+        let range = unread.start..unread.end.min(unread.start + self.range_rows.next_multiple_of(64));
+        if range.end < unread.end {
+            self.unread.push_front(range.end..unread.end);
         }
-        let range = self.unread.start..self.unread.end.min(self.unread.start + self.range_rows.next_multiple_of(64));
-        self.unread.start = range.end;
         let batch = self.read(range.clone())?;
         let batches = (range.len() / batch.rows.max(1)).clamp(1, MOST_BATCHES_PER_RANGE);
         self.range_rows = self.scan.scope.batch_rows() << batches.ilog2();

@@ -1,6 +1,7 @@
 //! What the end of a file says of its columns and row groups, checked against itself and the file's size.
 
 mod cache;
+mod index;
 mod schema;
 mod summary;
 mod wire;
@@ -14,12 +15,14 @@ pub use summary::Summary;
 pub use wire::{Annotation, Chunk, Element, RowGroup, Unit};
 
 use super::corrupt;
-use crate::store::Object;
+use crate::store::{Entry, Store};
 
 const MAGIC: [u8; 4] = *b"PAR1";
 const ENCRYPTED_MAGIC: [u8; 4] = *b"PARE";
 /// The footer's length, and the magic number.
 const TRAILER: usize = 8;
+/// So much of the end of a remote file is fetched before the length of its footer is known.
+const LIKELY_FOOTER_BYTES: u64 = 64 << 10;
 const MAX_FOOTER_BYTES: usize = 256 << 20;
 
 /// What `INT96` columns are read as.
@@ -47,8 +50,8 @@ pub struct Footer {
 }
 
 impl Footer {
-    fn read(file: &dyn Object, size: u64, int96: Int96) -> Result<Self> {
-        let (bytes, start) = footer_bytes(file, size)?;
+    async fn read(store: &dyn Store, entry: &Entry, int96: Int96) -> Result<Self> {
+        let (bytes, start) = footer_bytes(store, entry).await?;
         let metadata = wire::file_metadata(&bytes).map_err(|_| corrupt("its footer is malformed"))?;
         let schema = Schema::new(&metadata.schema, int96)?;
         metadata.groups.iter().try_for_each(|group| check(group, &schema, start))?;
@@ -82,10 +85,13 @@ impl Footer {
 }
 
 /// The footer, and where it starts.
-fn footer_bytes(file: &dyn Object, size: u64) -> Result<(Vec<u8>, u64)> {
+async fn footer_bytes(store: &dyn Store, entry: &Entry) -> Result<(Vec<u8>, u64)> {
+    let size = entry.version.size;
     let Some(room) = size.checked_sub((MAGIC.len() + TRAILER) as u64) else {
         return Err(corrupt(if size == 0 { "it is empty" } else { "it is too short to be a Parquet file" }));
     };
+    let tail = size.saturating_sub(LIKELY_FOOTER_BYTES)..size;
+    let mut file = store.fetch(entry, std::slice::from_ref(&tail)).await?;
     let mut trailer = [[0; 4]; 2];
     file.read_at(size - TRAILER as u64, trailer.as_flattened_mut())?;
     let [length, magic] = trailer;
@@ -108,6 +114,9 @@ fn footer_bytes(file: &dyn Object, size: u64) -> Result<(Vec<u8>, u64)> {
         return Err(Error::new(Code::LimitExceeded, format!("its footer is over {} MiB", MAX_FOOTER_BYTES >> 20)));
     }
     let (mut bytes, start) = (vec![0; length], size - (TRAILER + length) as u64);
+    if start < tail.start {
+        file = store.fetch(entry, std::slice::from_ref(&(start..size))).await?;
+    }
     file.read_at(start, &mut bytes)?;
     Ok((bytes, start))
 }

@@ -43,10 +43,7 @@ impl Summary {
                 Some((least, greatest)) => (least.min(min.clone()), greatest.max(max.clone())),
                 None => (min.clone(), max.clone()),
             });
-            // Writers leave NaN out of the bounds, though it sorts above every number.
-            let may_have_nan = leaf.ty.storage() == Storage::Float && chunk.statistics.nans != Some(0);
-            let max = if may_have_nan { Value::Float(f64::NAN) } else { max };
-            zones.push(Some(Zone { bounds: Some((min, max)), may_have_nulls }));
+            zones.push(Some(zone_of((min, max), may_have_nulls, chunk.statistics.nans, leaf)));
         }
         Self {
             zones,
@@ -58,16 +55,25 @@ impl Summary {
     }
 }
 
-/// Truncated strings are still bounds, as a writer rounds the greater one up.
+pub(super) fn zone_of((min, max): (Value, Value), may_have_nulls: bool, nans: Option<i64>, leaf: &Leaf) -> Zone {
+    // Writers leave NaN out of the bounds, though it sorts above every number.
+    let may_have_nan = leaf.ty.storage() == Storage::Float && nans != Some(0);
+    Zone { bounds: Some((min, if may_have_nan { Value::Float(f64::NAN) } else { max })), may_have_nulls }
+}
+
 fn stated_bounds(footer: &[u8], chunk: &Chunk, leaf: &Leaf) -> Option<(Value, Value)> {
     let places = match &chunk.statistics.bounds {
         _ if !leaf.is_ordered() => return None,
         [None, None] if leaf.orders_as_signed() => &chunk.statistics.legacy_bounds,
         places => places,
     };
-    let [min, max] = places.clone().map(|place| {
-        let value = place.and_then(|place| single_value(&footer[place.start as usize..place.end as usize], leaf));
-        value.filter(|value| !matches!(value, Value::Float(float) if float.is_nan()))
-    });
+    let [min, max] = places.clone().map(|place| place.map(|place| &footer[place.start as usize..place.end as usize]));
+    bounds_of([min?, max?], leaf)
+}
+
+/// Truncated strings are still bounds, as a writer rounds the greater one up.
+pub(super) fn bounds_of(stated: [&[u8]; 2], leaf: &Leaf) -> Option<(Value, Value)> {
+    let is_number = |value: &Value| !matches!(value, Value::Float(float) if float.is_nan());
+    let [min, max] = stated.map(|bytes| single_value(bytes, leaf).filter(is_number));
     min.zip(max).filter(|(min, max)| min <= max)
 }

@@ -68,6 +68,8 @@ pub struct Chunk {
     /// It is encrypted, or lies in another file.
     pub out_of_reach: bool,
     pub statistics: ChunkStatistics,
+    /// The start and length of its offset index and its column index, or zeros.
+    pub indexes: [(u64, u32); 2],
 }
 
 #[derive(Debug, Default)]
@@ -193,17 +195,19 @@ fn row_group(thrift: &mut Thrift) -> Parsed<RowGroup> {
 }
 
 fn column_chunk(thrift: &mut Thrift) -> Parsed<Chunk> {
-    let (mut chunk, mut out_of_reach) = (None, false);
+    let (mut chunk, mut out_of_reach, mut indexes) = (None, false, [(0, 0); 2]);
     thrift.fields(&mut |thrift, id| {
         match id {
             1 => out_of_reach |= !thrift.binary()?.is_empty(),
             3 => chunk = Some(column_metadata(thrift)?),
+            4 | 6 => indexes[usize::from(id == 6)].0 = thrift.int::<i64>()? as u64,
+            5 | 7 => indexes[usize::from(id == 7)].1 = thrift.int::<i64>()? as u32,
             8 => out_of_reach = true,
             _ => {}
         }
         Ok(())
     })?;
-    Ok(Chunk { out_of_reach, ..chunk.ok_or(Malformed)? })
+    Ok(Chunk { out_of_reach, indexes, ..chunk.ok_or(Malformed)? })
 }
 
 fn column_metadata(thrift: &mut Thrift) -> Parsed<Chunk> {
