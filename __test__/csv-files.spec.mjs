@@ -1,26 +1,15 @@
 // CSV from files and streams: many files, large ones, and types that change after the sample.
 
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { readFileSync } from 'node:fs'
 import { Readable } from 'node:stream'
 import { gzipSync } from 'node:zlib'
 
 import test from 'ava'
 import { DuckDBInstance } from '@duckdb/node-api'
 
-import { context, inFolder, queryError, tuples } from './support/fixtures.mjs'
+import { context, inFolder, queryError, tuples, withFiles } from './support/fixtures.mjs'
 
 const ctx = context()
-
-function withFiles(files, work) {
-  return inFolder((path) => {
-    for (const [name, text] of Object.entries(files)) {
-      mkdirSync(dirname(path(name)), { recursive: true })
-      writeFileSync(path(name), text)
-    }
-    return work(path)
-  })
-}
 
 /** The last value lies past any sample. */
 const late = (value) => `v\n${'1\n'.repeat(599_999)}${value}\n`

@@ -1,7 +1,8 @@
 import { execFile } from 'node:child_process'
+import { mkdirSync, writeFileSync } from 'node:fs'
 import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 
 import { Context, QueryError } from 'dunnart'
@@ -22,6 +23,17 @@ export async function inFolder(work) {
   } finally {
     await rm(folder, { recursive: true })
   }
+}
+
+/** As {@link inFolder}, with these files in it. */
+export function withFiles(files, work) {
+  return inFolder((path) => {
+    for (const [name, text] of Object.entries(files)) {
+      mkdirSync(dirname(path(name)), { recursive: true })
+      writeFileSync(path(name), text)
+    }
+    return work(path)
+  })
 }
 
 /** Has DuckDB write the rows of `query`. */

@@ -72,14 +72,13 @@ const CSV_OPTIONS = FILE_OPTIONS.concat(
 
 export function csvFields(input: FileInput, options: CsvOptions, sniffs = false): Fields {
   checkOptions(options, CSV_OPTIONS)
-  const { schema, types, nullValues, sampleSize, ...plain } = options
+  const { schema, types, nullValues, ...plain } = options
   const columns = Array.isArray(schema)
     ? { names: [...schema], hasHeader: plain.hasHeader ?? false }
     : { schema: schema && checkSchema(schema) }
   const others = {
     types: types && checkSchema(types),
     nullValues: Array.isArray(nullValues) ? [...nullValues] : nullValues,
-    sampleSize: sampleSize === Infinity ? -1 : sampleSize,
   }
   return fileFields('csv', input, { ...plain, ...columns, ...others }, sniffs)
 }

@@ -59,6 +59,11 @@ impl Clock {
         CURRENT.get().map_or(TimeZone::UTC, |clock| clock.zone)
     }
 
+    /// The instant at which it shows `local`.
+    pub fn instant(self, local: i64) -> Option<i64> {
+        self.zone.instant(local)
+    }
+
     pub fn zone_name(self) -> String {
         self.zone.to_string()
     }

@@ -37,4 +37,4 @@ pub use reduce::{blend, extreme, masked_float_sum, masked_sum, run_extremes, run
 pub use runs::Runs;
 pub use search::{Occurrences, test_containing};
 pub use select::{compress, count_ones, gather, ones, positions};
-pub use split::{Split, Syntax, split, split_plainly};
+pub use split::{Split, Syntax, parity, split, split_plainly};

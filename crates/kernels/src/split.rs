@@ -175,7 +175,7 @@ impl Carry {
 
 /// For each bit, whether an odd number are set up to and including it.
 #[inline(always)]
-fn parity(mut bits: u64) -> u64 {
+pub fn parity(mut bits: u64) -> u64 {
     for shift in [1, 2, 4, 8, 16, 32] {
         bits ^= bits << shift;
     }

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use dunnart_formats::{CsvOptions, DateOrder, Detected, Encoding, PathColumns};
+use dunnart_expr::Clock;
+use dunnart_formats::{CsvOptions, DateOrder, Detected, PathColumns};
 use dunnart_frontend::parse_type;
-use dunnart_vector::{Batch, Budget, Code, DataType, Error, Field, Result, Table, Value, Vector};
+use dunnart_vector::{Budget, Code, DataType, Error, Field, Result, Table, Value};
 use serde_json::Value as Json;
 
+use super::detected::{table, text};
 use super::options::GivenOptions;
-use crate::import::GivenTable;
 
-pub(super) fn options(mut given: GivenOptions, path_columns: PathColumns) -> Result<CsvOptions> {
+pub(super) fn options(mut given: GivenOptions, path_columns: PathColumns, clock: Clock) -> Result<CsvOptions> {
     const MARK: &str = "one ASCII character, or none";
     // Compression is known by the first bytes, and whatever is not given is detected.
     given.text(&["compression"])?;
@@ -29,8 +30,8 @@ pub(super) fn options(mut given: GivenOptions, path_columns: PathColumns) -> Res
         types: [schema, types(&mut given, &["types", "dtypes", "column_types"])?].concat(),
         all_text: given.flag(&["all_varchar", "all_text"])?.unwrap_or(false),
         null_values: given.texts(&["nullstr", "null_values"])?,
-        encoding: given.text(&["encoding"])?.map(Encoding::named).transpose()?.unwrap_or_default(),
-        spelling: given.spelling()?,
+        encoding: given.encoding()?,
+        spelling: given.spelling(clock)?,
         sample_rows: given.sample_rows()?,
         null_padding: given.flag(&["null_padding"])?.unwrap_or(false),
         skip_empty_rows: given.flag(&["skip_empty_rows"])?.unwrap_or(false),
@@ -49,7 +50,7 @@ pub(super) fn options(mut given: GivenOptions, path_columns: PathColumns) -> Res
     Ok(options)
 }
 
-fn mark(value: &Json) -> Option<Option<u8>> {
+pub(crate) fn mark(value: &Json) -> Option<Option<u8>> {
     match value.as_str()?.as_bytes() {
         [] => Some(None),
         b"\\t" => Some(Some(b'\t')),
@@ -72,14 +73,10 @@ fn types(given: &mut GivenOptions, names: &[&'static str]) -> Result<Vec<(Option
     entries.into_iter().flatten().map(|(name, ty)| Ok((name.map(str::to_owned), parse_type(ty)?))).collect()
 }
 
-/// One row, whose columns are named after the options that would set them.
 pub(super) fn described(detected: &Detected, columns: &[Field], budget: &Budget) -> Result<Arc<dyn Table>> {
-    use DataType::{Boolean, Int32, List, Struct, Text};
-    let text = |text: Option<&str>| (Text, text.map_or(Value::Null, Value::text));
+    use DataType::{Boolean, Int32, Text};
     let mark = |mark: Option<u8>| (Text, mark.map_or(Value::Null, |mark| Value::Bytes([mark].into())));
-    let column = |field: &Field| Value::Struct([Value::text(&field.name), Value::text(&field.ty.to_string())].into());
-    let column_type = Struct([Field::new("name", Text), Field::new("type", Text)].into());
-    let row = [
+    let row = vec![
         ("sep", mark(Some(detected.separator))),
         ("quote", mark(detected.quote)),
         ("escape", mark(detected.escape.or(detected.quote))),
@@ -90,10 +87,6 @@ pub(super) fn described(detected: &Detected, columns: &[Field], budget: &Budget)
         ("compression", text(detected.compression)),
         ("decimal_separator", mark(detected.decimal_point)),
         ("date_order", text(detected.date_order.map(|order| if order == DateOrder::DayFirst { "dmy" } else { "mdy" }))),
-        ("columns", (List(Arc::new(column_type)), Value::List(columns.iter().map(column).collect()))),
     ];
-    let vectors = row.iter().map(|(_, (ty, value))| Vector::from_values(ty, std::slice::from_ref(value)));
-    let batch = Batch::new(vectors.collect::<Result<_>>()?, 1);
-    let fields = row.into_iter().map(|(name, (ty, _))| Field::new(name, ty)).collect();
-    Ok(Arc::new(GivenTable::new(fields, &[batch], budget)?))
+    table(row, columns, budget)
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dunnart_formats::{Journal, SkippedRow};
 use dunnart_frontend::FileSource;
-use dunnart_vector::Result;
+use dunnart_vector::{Code, Result};
 use parking_lot::Mutex;
 
 use crate::Run;
@@ -49,6 +49,9 @@ impl Run {
         let calls_before = calls();
         loop {
             let outcome = attempt().await;
+            if outcome.as_ref().is_err_and(|error| error.code == Code::UnknownColumn) {
+                files.journals.lock().iter().for_each(|(_, journal)| journal.miss_column());
+            }
             if outcome.is_ok() || self.check().is_err() || calls() != calls_before || !files.restart() {
                 return outcome;
             }

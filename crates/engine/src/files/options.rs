@@ -1,11 +1,14 @@
 //! The options of a reader, which SQL and the API spell in their own ways.
 
-use dunnart_formats::{DateOrder, PathColumns, Spelling};
+use std::sync::Arc;
+
+use dunnart_expr::Clock;
+use dunnart_formats::{DateOrder, Encoding, PathColumns, Spelling, TimeZone};
 use dunnart_vector::{Code, Error, Result};
 use serde_json::Value as Json;
 
 /// Each option is taken out as it is asked for, so that what is left is unknown. Case and underscores do not matter.
-pub(super) struct GivenOptions<'a> {
+pub(crate) struct GivenOptions<'a> {
     left: Vec<&'a (String, Json)>,
     known: Vec<&'static str>,
 }
@@ -53,12 +56,17 @@ impl<'a> GivenOptions<'a> {
         Ok(self.take(names, "text or a list of texts", texts)?.unwrap_or_default())
     }
 
+    pub fn count(&mut self, names: &[&'static str]) -> Result<Option<usize>> {
+        self.take(names, "a whole number, or -1 for no limit", count)
+    }
+
+    pub fn encoding(&mut self) -> Result<Encoding> {
+        Ok(self.text(&["encoding"])?.map(Encoding::named).transpose()?.unwrap_or_default())
+    }
+
     /// How many rows types are inferred from.
     pub fn sample_rows(&mut self) -> Result<Option<usize>> {
-        self.take(&["sample_size"], "a number of rows, or -1 for all", |value| match value.as_i64()? {
-            -1 => Some(usize::MAX),
-            rows => usize::try_from(rows).ok().filter(|&rows| rows > 0),
-        })
+        self.take(&["sample_size"], "a number of rows, or -1 for all", |value| count(value).filter(|&rows| rows > 0))
     }
 
     pub fn path_columns(&mut self) -> Result<PathColumns> {
@@ -76,7 +84,7 @@ impl<'a> GivenOptions<'a> {
         })
     }
 
-    pub fn spelling(&mut self) -> Result<Spelling> {
+    pub fn spelling(&mut self, clock: Clock) -> Result<Spelling> {
         let point =
             |value: &Json| if let &[point @ (b'.' | b',')] = value.as_str()?.as_bytes() { Some(point) } else { None };
         let order = |value: &Json| match value.as_str()?.to_lowercase().as_str() {
@@ -91,7 +99,8 @@ impl<'a> GivenOptions<'a> {
             date_order: self.take(&["date_order"], "'dmy' or 'mdy'", order)?,
             date_format: self.text(&["dateformat"])?.map(pattern),
             timestamp_format: self.text(&["timestampformat"])?.map(pattern),
-            ..Spelling::default()
+            zone: Some(Arc::new(SessionZone(clock))),
+            doubts_points: false,
         })
     }
 
@@ -102,7 +111,20 @@ impl<'a> GivenOptions<'a> {
     }
 }
 
-fn flag(value: &Json) -> Option<bool> {
+fn count(value: &Json) -> Option<usize> {
+    if value == -1 { Some(usize::MAX) } else { value.as_u64()?.try_into().ok() }
+}
+
+#[derive(Debug)]
+struct SessionZone(Clock);
+
+impl TimeZone for SessionZone {
+    fn instant(&self, local: i64) -> Option<i64> {
+        self.0.instant(local)
+    }
+}
+
+pub(super) fn flag(value: &Json) -> Option<bool> {
     let spelt = || value.as_str()?.to_lowercase().parse().ok();
     value.as_bool().or_else(|| value.as_u64().filter(|&bit| bit < 2).map(|bit| bit == 1)).or_else(spelt)
 }

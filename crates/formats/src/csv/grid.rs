@@ -8,6 +8,7 @@ use dunnart_vector::{Budget, Buffer, Mask, Reservation, Result, Rows, Spans, Str
 use super::CsvOptions;
 use super::layout::Layout;
 use super::lines::{unescaped, within_quotes};
+use crate::text::Flaw;
 use crate::text::excerpt;
 
 pub struct Grid {
@@ -22,12 +23,6 @@ pub struct Grid {
     has_quotes: bool,
     has_escapes: bool,
     memory: Reservation,
-}
-
-/// A record that is no row of the table.
-pub struct Flaw {
-    pub offset: usize,
-    pub reason: String,
 }
 
 impl Grid {

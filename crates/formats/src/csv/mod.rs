@@ -14,9 +14,7 @@ use dunnart_vector::DataType;
 pub use open::{Detected, open_csv};
 
 use crate::implied::PathColumns;
-use crate::text::{Encoding, Spelling};
-
-pub const MAX_COLUMNS: usize = 16_384;
+use crate::text::{Encoding, MAX_COLUMNS, Spelling};
 
 /// What is `None` is detected.
 #[derive(Clone, Debug, Default)]

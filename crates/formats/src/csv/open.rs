@@ -11,7 +11,7 @@ use super::layout::Layout;
 use super::reader::{CsvParser, Shape};
 use crate::implied::Implied;
 use crate::text::{
-    Chunks, DateOrder, Guess, Journal, Origin, Purpose, Reading, Text, TextFile, TextTable, TypedColumn,
+    Chunks, DateOrder, Guess, Journal, Origin, Purpose, Reading, Text, TextFile, TextTable, TypedColumn, pause,
 };
 
 /// Unless told otherwise, a sample ends at so many rows or bytes, and takes in so many files of one layout.
@@ -230,6 +230,7 @@ impl Sample {
                 }
                 (self.rows, self.bytes) = (self.rows + grid.rows(), self.bytes + chunk.bytes.len());
                 is_new &= grid.rows() == 0;
+                pause().await;
                 if file == 0 && number == 0 {
                     self.first = Some(grid);
                 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use dunnart_vector::{BlockReader, Budget, Chunk, Code, DataType, Mask, Result, Rows, Vector};
 
 use super::CsvOptions;
-use super::grid::{Flaw, Grid};
+use super::grid::Grid;
 use super::layout::Layout;
-use crate::text::{Journal, Parser, SkippedRow, TextChunk, TextFile, TypedColumn, count_lines};
+use crate::text::{Flaw, Journal, Parser, TextChunk, TextFile, TypedColumn};
 
 /// A layout, with the field in which it has each of the table's columns.
 pub struct Shape {
@@ -56,20 +56,10 @@ impl CsvParser {
         flaws.sort_by_key(|flaw| flaw.offset);
         Ok(())
     }
-
-    fn report(&self, chunk: &TextChunk, flaws: Vec<Flaw>) {
-        let TextFile { origin, framing, .. } = &self.files[chunk.file];
-        let (mut line, mut counted) = (chunk.first_line, 0);
-        let rows = flaws.into_iter().map(|Flaw { offset, reason }| {
-            line += count_lines(&chunk.bytes[std::mem::replace(&mut counted, offset)..offset], framing.line_break());
-            SkippedRow { file: origin.name().into(), line, reason }
-        });
-        self.journal.skip(chunk.file, chunk.first_line, rows);
-    }
 }
 
 impl Parser for CsvParser {
-    fn parse(self: Arc<Self>, chunk: TextChunk, budget: &Budget) -> Result<Chunk> {
+    fn parse(self: Arc<Self>, chunk: TextChunk, _: &[usize], budget: &Budget) -> Result<Chunk> {
         let shape = &self.shapes[chunk.file];
         let (mut grid, mut flaws) = Grid::new(chunk.bytes.clone(), &shape.layout, &self.options, budget)?;
         if self.options.ignore_errors {
@@ -87,9 +77,7 @@ impl Parser for CsvParser {
                 char::from(syntax.separator),
             )));
         }
-        if !flaws.is_empty() {
-            self.report(&chunk, flaws);
-        }
+        self.journal.skip(&self.files[chunk.file], &chunk, flaws);
         Ok(Chunk { rows: grid.rows(), reader: Box::new(Reader { parser: self, chunk, grid }) })
     }
 

@@ -3,7 +3,7 @@
 //! A worker reads a piece of fixed size and guesses that its first line break ends a record. Pieces are then joined in
 //! order: the unfinished record of each goes before the next, and the guess is checked, which takes one line's work. A
 //! wrong guess costs a second look at the piece, so a quoted line break is right wherever a border falls. Only what is
-//! compressed, transcoded or fed has to be read by one worker at a time.
+//! compressed, transcoded, remote or fed has to be read by one worker at a time.
 
 use std::collections::{HashMap, VecDeque};
 use std::future::poll_fn;
@@ -13,7 +13,8 @@ use std::task::{Poll, Waker};
 use dunnart_vector::{Budget, Buffer, Code, Error, Reservation, Result};
 use parking_lot::Mutex;
 
-use super::origin::{Origin, Packing, Purpose, Text};
+use super::origin::{Blocks, Origin, Packing, Purpose, Text};
+use super::remote::RemoteText;
 use crate::scratch::Scratch;
 use crate::store::Object;
 
@@ -29,6 +30,16 @@ pub trait Framing: Send + Sync {
 
     /// The length of the whole records in `bytes`, which start with a record.
     fn whole_records(&self, bytes: &[u8]) -> usize;
+
+    /// Where the first record that starts within `bytes` is likely to.
+    fn likely_border(&self, bytes: &[u8]) -> Option<usize> {
+        memchr::memchr(self.line_break(), bytes).map(|at| at + 1)
+    }
+
+    /// Whether the last chunk takes all that is left, whole or not, for the parser to judge.
+    fn checks_its_end(&self) -> bool {
+        false
+    }
 
     /// Why a record may never end: it completes "the record that starts here ...".
     fn why_unfinished(&self) -> &'static str;
@@ -64,6 +75,9 @@ pub struct TextChunk {
     pub file: usize,
     pub bytes: Buffer<u8>,
     pub first_line: u64,
+    /// How many bytes the file's chunks before it have.
+    pub offset: u64,
+    pub is_last: bool,
 }
 
 impl TextChunk {
@@ -74,6 +88,19 @@ impl TextChunk {
 
 pub fn count_lines(bytes: &[u8], line_break: u8) -> u64 {
     memchr::memchr_iter(line_break, bytes).count() as u64
+}
+
+/// Lets a long wait for nothing but the processor see that it has been aborted.
+pub async fn pause() {
+    let mut has_paused = false;
+    poll_fn(|context| {
+        if std::mem::replace(&mut has_paused, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
 }
 
 /// Fails at the first line that is not UTF-8.
@@ -103,6 +130,8 @@ struct Cursor {
     offset: u64,
     object: Arc<OnceLock<Result<Box<dyn Object>>>>,
     text: Option<(Text, Buffer<u8>)>,
+    /// The bytes of those `files` that are remote and not yet open, if they are to be read through.
+    remote: VecDeque<Box<dyn Blocks>>,
 }
 
 struct State {
@@ -114,6 +143,7 @@ struct State {
     /// The text that is in no chunk yet, and its first line. No line yet means that a file starts.
     rest: Vec<u8>,
     line: Option<u64>,
+    offset: u64,
     /// A long record is looked at again only each time that it has doubled.
     looked_at: usize,
     memory: Reservation,
@@ -131,7 +161,7 @@ struct Piece {
     end: usize,
     is_last: bool,
     lines: u64,
-    /// Where the first line ends, and the last record if that line ends one.
+    /// Where a record is likely to start, and where the last one ends if so.
     guess: Option<(usize, usize)>,
 }
 
@@ -152,13 +182,19 @@ impl Chunks {
             joined: 0,
             rest: Vec::new(),
             line: None,
+            offset: 0,
             looked_at: 0,
             memory: budget.reservation("a long line of a file"),
             ready: HashMap::new(),
             failure: None,
             waiting: Vec::new(),
         };
-        let cursor = Cursor { files: wanted.into(), ..Cursor::default() }.into();
+        let remote = wanted.iter().filter_map(|&file| match &files[file].origin {
+            Origin::Remote(text) if purpose == Purpose::Read => Some(text),
+            _ => None,
+        });
+        let remote = RemoteText::read_all(remote).into();
+        let cursor = Cursor { files: wanted.into(), remote, ..Cursor::default() }.into();
         Self { files: Arc::clone(files), piece_bytes, purpose, budget: budget.clone(), cursor, state: state.into() }
     }
 
@@ -267,11 +303,18 @@ impl Cursor {
         (self.offset, self.object, self.text) = Default::default();
     }
 
+    async fn open(&mut self, file: &TextFile, purpose: Purpose) -> Result<Text> {
+        match self.remote.pop_front_if(|_| matches!(file.origin, Origin::Remote(_))) {
+            Some(stored) => Text::of(stored, &file.origin, file.packing.encoding).await,
+            None => Text::open(&file.origin, file.packing.encoding, purpose).await,
+        }
+    }
+
     /// Up to `len` more bytes of a file that is read in order.
     async fn next_block(&mut self, file: &TextFile, len: usize, purpose: Purpose) -> Result<Option<Buffer<u8>>> {
         let (mut text, mut unread) = match self.text.take() {
             Some(open) => open,
-            None => (Text::open(&file.origin, file.packing.encoding, purpose).await?, Buffer::default()),
+            None => (self.open(file, purpose).await?, Buffer::default()),
         };
         while unread.is_empty() {
             let Some(block) = text.next().await? else {
@@ -292,7 +335,7 @@ impl Piece {
     fn surveyed(mut self, framing: &dyn Framing) -> Self {
         let (text, line_break) = (&self.bytes[self.start..self.end], framing.line_break());
         self.lines = count_lines(text, line_break);
-        let first = memchr::memchr(line_break, text).map(|at| at + 1);
+        let first = framing.likely_border(text);
         self.guess = first.map(|first| (first, first + framing.whole_records(&text[first..])));
         self
     }
@@ -308,7 +351,7 @@ impl State {
     fn join(&mut self, piece: Piece, file: &TextFile) -> Result<TextChunk> {
         let Piece { file: at, mut bytes, start, mut end, is_last, lines, guess } = piece;
         let (framing, first_line) = (&*file.framing, *self.line.get_or_insert(file.first_line));
-        let line_break = framing.line_break();
+        let (line_break, offset) = (framing.line_break(), self.offset);
         if is_last && bytes[start..end].last().or(self.rest.last()).is_some_and(|&last| last != line_break) {
             bytes[end] = line_break;
             end += 1;
@@ -317,7 +360,7 @@ impl State {
         if total < 2 * self.looked_at && total <= MAX_RECORD_BYTES && !is_last {
             self.memory.resize(total)?;
             self.rest.extend_from_slice(&bytes[start..end]);
-            return Ok(TextChunk { file: at, bytes: Buffer::default(), first_line });
+            return Ok(TextChunk { file: at, bytes: Buffer::default(), first_line, offset, is_last });
         }
         let lines = lines + count_lines(&self.rest, line_break);
         let text = if carried <= start {
@@ -332,7 +375,11 @@ impl State {
         let is_right = |&(first, last): &(usize, usize)| {
             (!is_last || carried + last == total) && framing.whole_records(&text[..carried + first]) == carried + first
         };
-        let whole = guess.filter(is_right).map_or_else(|| framing.whole_records(&text), |(_, last)| carried + last);
+        let whole = if is_last && framing.checks_its_end() {
+            total
+        } else {
+            guess.filter(is_right).map_or_else(|| framing.whole_records(&text), |(_, last)| carried + last)
+        };
         self.rest = text[whole..].to_vec();
         self.memory.resize(self.rest.len())?;
         self.looked_at = if whole == 0 { total } else { 0 };
@@ -345,6 +392,7 @@ impl State {
             return Err(file.origin.error(Code::CorruptFile, line, &format!("the record that starts here {why}")));
         }
         self.line = (!is_last).then(|| first_line + lines - count_lines(&self.rest, line_break));
-        Ok(TextChunk { file: at, bytes: text.sliced(..whole), first_line })
+        self.offset = if is_last { 0 } else { offset + whole as u64 };
+        Ok(TextChunk { file: at, bytes: text.sliced(..whole), first_line, offset, is_last })
     }
 }

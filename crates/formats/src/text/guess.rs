@@ -1,5 +1,6 @@
 //! Infers types. A guess is the set of readings that no value has ruled out, so it can only shrink, in any order.
 
+use std::fmt::Debug;
 use std::sync::Arc;
 
 use dunnart_vector::{DataType, Vector};
@@ -43,6 +44,11 @@ const MONTH_FIRST: u32 = DAY_FIRST << 1;
 /// Pairs of conventions that may read one text as different values.
 const RIVALS: [[u32; 2]; 2] = [[POINT, COMMA], [DAY_FIRST, MONTH_FIRST]];
 
+pub trait TimeZone: Debug + Send + Sync {
+    /// The instant at which its clocks show `local`. Both are microseconds since 1970.
+    fn instant(&self, local: i64) -> Option<i64>;
+}
+
 /// What the user has said of how values are spelt.
 #[derive(Clone, Debug, Default)]
 pub struct Spelling {
@@ -50,6 +56,8 @@ pub struct Spelling {
     pub date_order: Option<DateOrder>,
     pub date_format: Option<Arc<str>>,
     pub timestamp_format: Option<Arc<str>>,
+    /// That of an instant that is written with no offset. `None` is UTC.
+    pub zone: Option<Arc<dyn TimeZone>>,
     /// Whether `1.234` may well be a thousand and more, as where fields are separated by semicolons.
     pub doubts_points: bool,
 }
@@ -71,7 +79,13 @@ impl Spelling {
             DataType::Timestamp | DataType::TimestampNs | DataType::TimestampTz => self.timestamp_format.clone(),
             _ => None,
         };
-        Reading { ty, marks, order, format, is_inferred, has_short_years: self.date_order.is_some() }
+        let zone = self.zone.clone().filter(|_| ty == DataType::TimestampTz);
+        Reading { ty, marks, order, format, zone, is_inferred, has_short_years: self.date_order.is_some() }
+    }
+
+    /// For a format whose numbers have one spelling.
+    pub(crate) fn plain_reading(&self, ty: DataType, is_inferred: bool) -> Reading {
+        self.reading(ty, Marks::PLAIN, self.date_order, is_inferred)
     }
 
     fn candidate(&self, at: usize) -> Reading {

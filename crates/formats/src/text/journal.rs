@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::chunks::{TextChunk, TextFile, count_lines};
 use super::guess::Guess;
 
 /// After so many restarts all of the text is sampled, so that a query does not restart once for each column.
@@ -18,10 +19,11 @@ pub struct Journal(Mutex<Entries>);
 struct Entries {
     guesses: HashMap<Arc<str>, Guess>,
     wants_all: bool,
+    may_lack_columns: bool,
     /// Whether opening the source again would give other types.
     has_news: bool,
     restarts: usize,
-    /// By file and first line of the chunk, so that a second scan does not count them again.
+    /// By file and offset of the chunk, so that a second scan does not count them again.
     skipped: HashMap<(usize, u64), usize>,
     examples: BTreeMap<(usize, u64), SkippedRow>,
 }
@@ -30,6 +32,13 @@ struct Entries {
 pub struct SkippedRow {
     pub file: String,
     pub line: u64,
+    pub reason: String,
+}
+
+/// A record that is no row of the table.
+pub struct Flaw {
+    /// Within its chunk.
+    pub offset: usize,
     pub reason: String,
 }
 
@@ -77,12 +86,31 @@ impl Journal {
         entries.wants_all = true;
     }
 
+    /// Notes that the text past the sample could have other columns.
+    pub(crate) fn may_lack_columns(&self) {
+        self.0.lock().may_lack_columns = true;
+    }
+
+    /// The query names a column that is not there, so all of the text is sampled if that could find it.
+    pub fn miss_column(&self) {
+        if self.0.lock().may_lack_columns {
+            self.want_all();
+        }
+    }
+
     /// Notes the rows that one chunk leaves out, which ascend.
-    pub(crate) fn skip(&self, file: usize, first_line: u64, rows: impl ExactSizeIterator<Item = SkippedRow>) {
+    pub(crate) fn skip(&self, file: &TextFile, chunk: &TextChunk, flaws: Vec<Flaw>) {
+        if flaws.is_empty() {
+            return;
+        }
         let mut entries = self.0.lock();
-        entries.skipped.insert((file, first_line), rows.len());
-        for row in rows.take(MOST_EXAMPLES) {
-            entries.examples.insert((file, row.line), row);
+        entries.skipped.insert((chunk.file, chunk.offset), flaws.len());
+        let (mut line, mut counted) = (chunk.first_line, 0);
+        for Flaw { offset, reason } in flaws.into_iter().take(MOST_EXAMPLES) {
+            let between = std::mem::replace(&mut counted, offset)..offset;
+            line += count_lines(&chunk.bytes[between], file.framing.line_break());
+            let row = SkippedRow { file: file.origin.name().into(), line, reason };
+            entries.examples.insert((chunk.file, chunk.offset + offset as u64), row);
             if entries.examples.len() > MOST_EXAMPLES {
                 entries.examples.pop_last();
             }

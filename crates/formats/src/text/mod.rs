@@ -12,12 +12,14 @@ mod moment;
 mod number;
 mod origin;
 mod reading;
+mod remote;
 mod table;
 
-pub(crate) use chunks::{Chunks, Framing, MAX_RECORD_BYTES, TextChunk, TextFile, check_encoding, count_lines};
+pub(crate) use chunks::{Chunks, Framing, MAX_RECORD_BYTES, TextChunk, TextFile, check_encoding, count_lines, pause};
 pub(crate) use column::{TypedColumn, excerpt};
 pub(crate) use guess::Guess;
-pub use guess::Spelling;
+pub use guess::{Spelling, TimeZone};
+pub(crate) use journal::Flaw;
 pub use journal::{Journal, SkippedRow};
 pub use moment::DateOrder;
 pub(crate) use origin::Text;
@@ -25,3 +27,5 @@ pub use origin::{Blocks, Encoding, Feed, Origin, Purpose};
 pub(crate) use reading::Reading;
 pub(crate) use table::Parser;
 pub use table::TextTable;
+
+pub const MAX_COLUMNS: usize = 16_384;

@@ -6,17 +6,19 @@ use dunnart_kernels::{self as kernels, Texts, UNREAD};
 use dunnart_vector::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND};
 use dunnart_vector::{Bounds, DataType, Ints, Mask, Storage, Strings, Value, Vector};
 
+use super::guess::TimeZone;
 use super::moment::{DateOrder, Moment, parse_time};
 use super::number::{Marks, Number, is_identifier, respelt};
 
 /// A type, and how its values are spelt.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Reading {
     pub ty: DataType,
     pub marks: Marks,
     pub order: Option<DateOrder>,
     /// A pattern of `strftime`, in place of the usual spellings.
     pub format: Option<Arc<str>>,
+    pub zone: Option<Arc<dyn TimeZone>>,
     /// Nobody asked for the type, so it takes only values that lose nothing by it.
     pub is_inferred: bool,
     pub has_short_years: bool,
@@ -125,7 +127,11 @@ impl Reading {
             DataType::Timestamp => micros(local()?.instant())?,
             DataType::TimestampNs => local()?.instant(),
             DataType::TimestampTz => {
-                micros(moment().filter(|moment| !self.is_inferred || moment.offset.is_some())?.instant())?
+                let moment = moment().filter(|moment| !self.is_inferred || moment.offset.is_some())?;
+                match self.zone.as_ref().filter(|_| moment.offset.is_none()) {
+                    Some(zone) => zone.instant(micros(moment.instant())?.try_into().ok()?)?.into(),
+                    None => micros(moment.instant())?,
+                }
             }
             _ => self.number(text)?.integer()?,
         };

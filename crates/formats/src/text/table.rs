@@ -9,7 +9,7 @@ use dunnart_vector::{
 };
 
 use super::chunks::{Chunks, TextChunk, TextFile};
-use super::origin::{Origin, Purpose};
+use super::origin::Purpose;
 use crate::implied::Implied;
 
 /// A chunk has this many bytes for each row of a batch, which keeps it in the cache while it is parsed.
@@ -24,14 +24,20 @@ const FED_BYTES: u64 = 64 << 20;
 
 /// What a format adds to the text layer.
 pub trait Parser: Send + Sync {
-    /// The rows of a chunk. The reader is asked only for the columns that the files hold.
-    fn parse(self: Arc<Self>, chunk: TextChunk, budget: &Budget) -> Result<Chunk>;
+    /// The rows of a chunk. The reader is asked only for those of `columns`, which ascend, that the files hold.
+    fn parse(self: Arc<Self>, chunk: TextChunk, columns: &[usize], budget: &Budget) -> Result<Chunk>;
+
+    /// See [`Table::narrowed`].
+    fn narrowed(&self, _fields: &[Field]) -> Option<Arc<dyn Parser>> {
+        None
+    }
 
     /// Some rows of a column, for estimates.
     fn sample(&self, column: usize) -> Option<Vector>;
 }
 
 /// The files as they were when it was opened. One that has changed since is an error to read.
+#[derive(Clone)]
 pub struct TextTable {
     files: Arc<[TextFile]>,
     fields: Vec<Field>,
@@ -71,10 +77,10 @@ impl Table for TextTable {
 
     fn block_rows(&self, block: usize) -> usize {
         let file = &self.files[block];
-        let bytes = match &file.origin {
-            Origin::Stored(_, entry) if file.packing.compression.is_some() => entry.version.size * COMPRESSION_RATIO,
-            Origin::Stored(_, entry) => entry.version.size,
-            Origin::Fed(_) => FED_BYTES,
+        let bytes = match file.origin.entry() {
+            Some(entry) if file.packing.compression.is_some() => entry.version.size * COMPRESSION_RATIO,
+            Some(entry) => entry.version.size,
+            None => FED_BYTES,
         };
         ((bytes.saturating_sub(file.start as u64) as f64 / self.row_bytes).round() as usize).max(1)
     }
@@ -91,7 +97,19 @@ impl Table for TextTable {
         columns.iter().map(|&column| self.parser.sample(column)).collect()
     }
 
-    fn pass(&self, wanted: &dyn Fn(usize) -> bool, batch_rows: usize, budget: &Budget) -> Option<Box<dyn Pass>> {
+    fn narrowed(&self, fields: Arc<[Field]>) -> Option<Arc<dyn Table>> {
+        Some(Arc::new(Self { parser: self.parser.narrowed(&fields)?, fields: fields.to_vec(), ..self.clone() }))
+    }
+
+    fn pass(
+        &self,
+        wanted: &dyn Fn(usize) -> bool,
+        columns: &[usize],
+        batch_rows: usize,
+        budget: &Budget,
+    ) -> Option<Box<dyn Pass>> {
+        let mut columns = columns.to_vec();
+        columns.sort_unstable();
         let bytes = batch_rows * BYTES_PER_BATCH_ROW.max(self.row_bytes as usize / THINNEST_SHARE);
         let bytes = bytes.min(MOST_CHUNK_BYTES).min((budget.limit() / 64).max(4096));
         let wanted = (0..self.files.len()).filter(|&file| wanted(file)).collect();
@@ -99,6 +117,7 @@ impl Table for TextTable {
             chunks: Chunks::new(&self.files, wanted, bytes, Purpose::Read, budget),
             implied: Arc::clone(&self.implied),
             parser: Arc::clone(&self.parser),
+            columns,
             budget: budget.clone(),
         }))
     }
@@ -112,6 +131,7 @@ struct TextPass {
     chunks: Chunks,
     implied: Arc<Implied>,
     parser: Arc<dyn Parser>,
+    columns: Vec<usize>,
     budget: Budget,
 }
 
@@ -124,7 +144,7 @@ impl Pass for TextPass {
         Box::pin(async move {
             let Some(chunk) = self.chunks.take(chunk).await? else { return Ok(None) };
             let file = chunk.file;
-            let Chunk { rows, reader: stored } = Arc::clone(&self.parser).parse(chunk, &self.budget)?;
+            let Chunk { rows, reader: stored } = Arc::clone(&self.parser).parse(chunk, &self.columns, &self.budget)?;
             Ok(Some(Chunk { rows, reader: Box::new(Reader { stored, implied: Arc::clone(&self.implied), file }) }))
         })
     }
