@@ -5,7 +5,7 @@ import { call, col, count, cumeDist, denseRank, lit, ntile, percentRank, rank, r
 
 import { DuckDB } from '../benchmark/engines/duckdb.mts'
 import { Random, range } from '../benchmark/support/random.mts'
-import { context, queryError, tuples } from './support/fixtures.mjs'
+import { context, queryError, tuples, withFiles } from './support/fixtures.mjs'
 import { inEachSetting } from './support/settings.mjs'
 
 const random = new Random(8)
@@ -233,6 +233,45 @@ test('instants are read in the time zone of the context', async (t) => {
   const berlin = context({ timeZone: 'Europe/Berlin' })
   t.deepEqual([await hour(ctx), await hour(berlin)], [[[12]], [[14]]])
   t.throws(() => context({ timeZone: 'Mars/Olympus' }), queryError('INVALID_ARGUMENT'))
+})
+
+test('a time without an offset from JavaScript is in the time zone of the context', async (t) => {
+  const berlin = context({ timeZone: 'Europe/Berlin' })
+  const [noon, instant] = ['2024-07-01 12:00', [['2024-07-01T10:00:00Z']]]
+  berlin.registerFunction('noon', () => noon, { parameters: ['INTEGER'], returns: 'TIMESTAMPTZ' })
+  const feed = async function* () {
+    yield [{ noon }]
+  }
+  for (const rows of [[{ noon }], feed]) {
+    t.deepEqual(await tuples(berlin.fromRows(rows, { schema: { noon: 'TIMESTAMPTZ' } })), instant)
+  }
+  t.deepEqual(await tuples(berlin.sql('select noon(1)')), instant)
+})
+
+test('a limit above a filter ends a recursion that has no end of its own', async (t) => {
+  const sevens = 'with recursive r(n) as (select 1 union all select n + 1 from r) from r where n % 7 = 0 limit 2'
+  t.deepEqual(await tuples(ctx.sql(sevens)), [[7], [14]])
+})
+
+test('files are found wherever a subquery can name them', (t) =>
+  withFiles({ 'one.csv': 'n\n1\n' }, async (path) => {
+    const own = context()
+    await own.execute(`create schema s; create view s.one as from '${path('one.csv')}'`)
+    await own.execute('create view s.same as from one')
+    const [times, one] = [own.fromColumns({ t: [1, 2] }), '(from s.same)']
+    const window = { type: 'tumbling', size: 5, orderBy: 't', aggregates: { n: `count(*) + ${one}` } }
+    t.deepEqual(await tuples(times.windowedTransform(window)), [[0, 3]])
+    t.deepEqual(await tuples(times.patternRecognize('t', [['start', `t = ${one}`]], 5)), [[1, 1, 1]])
+  }))
+
+test('what grouping sets and distinct aggregates expand to is counted', async (t) => {
+  const list = (each) => range(1, 3000).map(each).join(', ')
+  for (const wide of [
+    `select ${list((i) => `count(distinct range + ${i})`)} from range(1)`,
+    `select 1 from range(1) group by grouping sets (${list((i) => `range + ${i}`)})`,
+  ]) {
+    await t.throwsAsync(ctx.sql(wide).schema(), queryError('LIMIT_EXCEEDED'))
+  }
 })
 
 test('a computed fraction is a double, and a written one exact', async (t) => {

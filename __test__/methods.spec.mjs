@@ -161,7 +161,10 @@ test('a pivot without columns finds them in each run', async (t) => {
   )
   t.deepEqual(await wide.select('jan').union(wide.select('jan')).toArray(), [{ jan: 2 }, { jan: 2 }])
   t.is(await wide.count(), 1)
-  t.throws(() => ctx.register('wide', wide), { code: 'UNSUPPORTED' })
+  ctx.register('wide', wide)
+  t.deepEqual(await ctx.sql('select jan, "null" from wide').toArray(), [{ jan: 2, null: 1 }])
+  const many = ctx.sql('from range(10001)').pivot({ on: 'range', value: '*' })
+  await t.throwsAsync(many.schema(), queryError('LIMIT_EXCEEDED'))
 
   await ctx.execute("create table visits as select 'a' as page")
   const byPage = ctx.table('visits').pivot({ on: 'page', value: '*' })

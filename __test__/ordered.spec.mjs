@@ -74,11 +74,20 @@ test('an asserted key cannot be dropped or replaced', async (t) => {
     ticks.withColumns({ t: col('t').neg() }),
     ticks.withColumns({ t: explode(sql`[1, 2]`) }),
     ticks.withColumnsSql('-t as t'),
-    ticks.clip({ t: [0, 3] }),
     ticks.shift(1).drop('t'),
   ]) {
     await t.throwsAsync(lost.schema(), queryError('INVALID_QUERY', /sorted by "t"/))
   }
+})
+
+test('a clipped key still orders the stream', async (t) => {
+  const clipped = ctx
+    .fromColumns({ t: [1, 2, 5], v: [10, 20, 30] })
+    .assertSorted('t')
+    .clip({ t: [2, 4] })
+  t.deepEqual(await column(clipped, 't'), [2, 2, 4])
+  t.deepEqual(await column(clipped.shift(1), 'v'), [null, 10, 20])
+  await t.throwsAsync(clipped.drop('t').schema(), queryError('INVALID_QUERY', /sorted by "t"/))
 })
 
 test('a sort gives an ordered stream, until its key goes', async (t) => {

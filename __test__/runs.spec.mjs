@@ -124,9 +124,9 @@ test('leaving for await early stops the query and frees its memory', async (t) =
 })
 
 test('import and require give the same classes', (t) => {
-  const names = `Context DataStream Dataset Expr GroupedStream QueryError Table aggregate call coalesce col count exists
-    explode explodeOuter filter forall inline inlineOuter list lit posexplode posexplodeOuter sql struct transform
-    when`.split(/\s+/)
+  const names = `Context DataStream Dataset Expr GroupedStream QueryError Table Write aggregate call coalesce col count
+    cumeDist denseRank exists explode explodeOuter filter forall inline inlineOuter list lit ntile percentRank
+    posexplode posexplodeOuter rank rowNumber sql struct transform when`.split(/\s+/)
   t.deepEqual(Object.keys(require('dunnart')).toSorted(), names)
   for (const name of names) t.is(dunnart[name], require('dunnart')[name])
   t.throws(() => require('dunnart/dist/native.js'), { code: 'ERR_PACKAGE_PATH_NOT_EXPORTED' })

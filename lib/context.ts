@@ -1,8 +1,16 @@
 import { checkChoice, checkText } from './check.js'
-import { invalid, QueryError } from './error.js'
+import { invalid } from './error.js'
 import { isTemplate, templateParts } from './expr/template.js'
 import { csvFields, type CsvOptions, type DetectedCsv, toDetected } from './files/csv.js'
-import { type FileInput, parquetFields, type ParquetOptions, type Path } from './files/source.js'
+import { type DetectedJson, jsonFields, type JsonOptions } from './files/json.js'
+import {
+  type FileInput,
+  columnarFields,
+  type FileOptions,
+  type ParquetOptions,
+  type Path,
+  wholeFileFields,
+} from './files/source.js'
 import { type FunctionOptions, namedFunction } from './host/register.js'
 import { arrowBatches, type ArrowLike, columnBatches, type Columns, rowBatches } from './input/batches.js'
 import { type Feed, type InputOptions, inputStep } from './input/source.js'
@@ -10,6 +18,8 @@ import { Session, type SessionOptions } from './native.js'
 import { type Config, CONFIG_KEYS, type ContextOptions, reconfigured, sessionOptions } from './options.js'
 import type { Row as AnyRow } from './result/objects.js'
 import { Table } from './result/table.js'
+import { Confinement } from './storage/confinement.js'
+import { Storage } from './storage/storage.js'
 import { Builder, checkStream, type Streaming } from './stream/builder.js'
 import { Dataset, DataStream } from './stream/data-stream.js'
 import { unwrap } from './stream/failure.js'
@@ -41,8 +51,10 @@ export class Context {
   #options: SessionOptions
 
   constructor(options: ContextOptions = {}) {
-    this.#options = sessionOptions(options)
-    this.#engine = new Engine(new Session(this.#options))
+    const checked = sessionOptions(options)
+    const confinement = options.allowedPaths === undefined ? undefined : new Confinement(options.allowedPaths)
+    this.#options = { ...checked, allowed: confinement?.folders }
+    this.#engine = new Engine(new Session(this.#options), new Storage(options.s3, checked.tempDir, confinement))
   }
 
   /**
@@ -110,7 +122,19 @@ export class Context {
     paths: Path | readonly Path[],
     options: ParquetOptions = {},
   ): DataStream<Row> {
-    return this.#source(parquetFields(paths, options))
+    return this.#source(columnarFields('parquet', paths, options))
+  }
+
+  /**
+   * A stream of Arrow IPC files, in the file format (Feather) or the stream format. They are matched by column name.
+   *
+   * @example
+   * ```ts
+   * ctx.readArrow('events/*.arrow')
+   * ```
+   */
+  readArrow<Row extends object = AnyRow>(paths: Path | readonly Path[], options: FileOptions = {}): DataStream<Row> {
+    return this.#source(columnarFields('arrow', paths, options))
   }
 
   /** As {@link readCsv}, of rows that ascend by `sortedBy`, from one file to the next too. A run checks that. */
@@ -168,6 +192,43 @@ export class Context {
    */
   async sniffCsv(input: FileInput, options: CsvOptions = {}, run: RunOptions = {}): Promise<DetectedCsv> {
     return toDetected((await this.#source(csvFields(input, options, true)).toArray(run))[0]!)
+  }
+
+  /**
+   * A stream of JSON files, or of a buffer or a stream of bytes: a record on each line, an array of records, or records
+   * one after another. Of a folder, `*.json`, `*.jsonl` and `*.ndjson` are read, compressed or not.
+   *
+   * @example
+   * ```ts
+   * ctx.readJson('events/*.ndjson.gz', { schema: { id: 'BIGINT', tags: 'VARCHAR[]' } })
+   * ```
+   */
+  readJson<const Declared extends Schema>(
+    input: FileInput,
+    options: JsonOptions<Declared> & { schema: Declared },
+  ): DataStream<RowOf<Declared>>
+  /** A stream of JSON files, or of a buffer or a stream of bytes, whose columns and types are inferred. */
+  readJson<Row extends object = AnyRow>(input: FileInput, options?: JsonOptions): DataStream<Row>
+  readJson(input: FileInput, options: JsonOptions = {}): DataStream {
+    return this.#source(jsonFields(input, options))
+  }
+
+  /** What {@link readJson} would detect. It reads only a sample. */
+  async sniffJson(input: FileInput, options: JsonOptions = {}, run: RunOptions = {}): Promise<DetectedJson> {
+    return (await this.#source<DetectedJson>(jsonFields(input, options, true)).toArray(run))[0]!
+  }
+
+  /**
+   * A row for each file, with its path and its bytes. A file is read only when a query needs its `object`.
+   *
+   * @example
+   * ```ts
+   * ctx.readFiles('photos/*.jpg')
+   * ```
+   */
+  readFiles(paths: Path | readonly Path[]): DataStream<{ filename: string; object: Uint8Array }> {
+    const files = this.#source<{ filename: string; content: Uint8Array }>(wholeFileFields(paths))
+    return files.select('filename', 'content').rename({ content: 'object' })
   }
 
   /**
@@ -248,17 +309,7 @@ export class Context {
    * ```
    */
   register(name: string, stream: Streaming): void {
-    const { json, datasets, steps, callables, undecided } = checkStream(
-      'the stream to register',
-      stream,
-      this.#engine,
-    ).plan
-    if (undecided.length > 0) {
-      throw new QueryError(
-        'UNSUPPORTED',
-        'a registered stream needs fixed columns: give its pivot `columns`, or compute() it',
-      )
-    }
+    const { json, datasets, steps, callables } = checkStream('the stream to register', stream, this.#engine).plan
     unwrap(this.#engine.session.register(checkName('a table name', name), json, datasets), steps)
     if (callables.length > 0) this.#engine.streamCallables.set(name.toLowerCase(), callables)
     else this.#engine.streamCallables.delete(name.toLowerCase())

@@ -28,8 +28,6 @@ export class Step extends Node {
     fields: Fields,
     /** What this step reads, and so keeps alive. */
     readonly rows?: StoredRows,
-    /** For a step whose columns depend on the data: finds its fields, afresh for each run. */
-    readonly decide?: (signal?: AbortSignal) => Promise<Fields>,
   ) {
     super(fields)
     Object.freeze(this)
@@ -42,8 +40,6 @@ export interface FlatPlan {
   steps: Step[]
   datasets: StoredRows[]
   callables: Callable[]
-  /** The plan can run only if there are none. */
-  undecided: Step[]
 }
 
 /** Turns `a.or(b).or(c)` into one call of three arguments, and likewise `and`. */
@@ -61,7 +57,7 @@ function mergeChain(node: Node): Fields {
   return { op, name, args }
 }
 
-export function flatten(root: Step, decided?: ReadonlyMap<Node, Fields>): FlatPlan {
+export function flatten(root: Step): FlatPlan {
   const nodes: Fields[] = []
   const exprs: Fields[] = []
   const steps: Step[] = []
@@ -74,7 +70,7 @@ export function flatten(root: Step, decided?: ReadonlyMap<Node, Fields>): FlatPl
       positions.set(node, (node instanceof Step ? nodes : exprs).push(fields) - 1)
       if (node instanceof Step) steps.push(node)
     } else {
-      const merged = decided?.get(node) ?? mergeChain(node)
+      const merged = mergeChain(node)
       pending.push([node, merged])
       for (const child of nodesIn(merged).toReversed()) pending.push([child])
     }
@@ -86,13 +82,5 @@ export function flatten(root: Step, decided?: ReadonlyMap<Node, Fields>): FlatPl
     callables.push(value)
     return value.id
   })
-  const undecided = steps.filter((step) => step.decide && !decided?.has(step))
-  return { json, steps, datasets: steps.flatMap((step) => step.rows ?? []), callables, undecided }
-}
-
-/** The plan of `root`, once its `undecided` steps have looked at the data. */
-export async function decide(root: Step, undecided: Step[], signal?: AbortSignal): Promise<FlatPlan> {
-  const decided = new Map<Node, Fields>()
-  for (const step of undecided) decided.set(step, await step.decide!(signal))
-  return flatten(root, decided)
+  return { json, steps, datasets: steps.flatMap((step) => step.rows ?? []), callables }
 }

@@ -118,5 +118,5 @@ export interface OrderedMethods<
 
   clip<const Ranges extends { readonly [Column in Name<Row>]?: Range }>(
     ranges: Ranges & NoOthers<Ranges, keyof Row>,
-  ): Keyed<Merge<Row, Clipped<Row, Ranges>>, Exclude<Key, Known<keyof Ranges>>, Asserted>
+  ): Keyed<Merge<Row, Clipped<Row, Ranges>>, Key, Asserted>
 }

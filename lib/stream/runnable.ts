@@ -1,6 +1,8 @@
 import type * as Arrow from 'apache-arrow'
 
-import { checkChoice } from '../check.js'
+import { checkChoice, checkOptions } from '../check.js'
+import type { Path } from '../files/source.js'
+import { Write, type WriteFormat, type WriteOptions, writeTarget } from '../files/write.js'
 import type { Chunks, ExplainMode, Output, RowForm, StoredRows } from '../native.js'
 import { toArrow } from '../result/arrow.js'
 import { importArrow } from '../result/arrow-module.js'
@@ -9,7 +11,7 @@ import { type Field, Table, toFields } from '../result/table.js'
 import { checkValueOptions, VALUE_OPTIONS, type ValueOptions } from '../result/values.js'
 import type { Value } from '../types/values.js'
 import { type Engine, Job, type RunOptions } from './job.js'
-import { decide, flatten, type FlatPlan, Step } from './node.js'
+import { flatten, type FlatPlan, Step } from './node.js'
 
 export interface ExplainOptions extends RunOptions {
   /**
@@ -173,16 +175,31 @@ export abstract class Runnable<Row extends object> {
     )
   }
 
-  /** Starts `work` before it returns, unless a step has to look at the data first. `others` are as for a `Job`. */
+  /** @internal */
+  protected write(format: WriteFormat, path: Path, options: WriteOptions): Write {
+    const [target, given] = writeTarget(format, path, options)
+    const write = async (job: Job, { json, datasets }: FlatPlan) => {
+      try {
+        return await job.commit((session, run) => session.write(run, json, datasets, target))
+      } finally {
+        job.end()
+      }
+    }
+    return new Write(async (more) => {
+      checkOptions(more, Object.keys(given))
+      return new Table(await this.#run({ ...given, ...more }, write))
+    })
+  }
+
+  /** Starts `work` before it returns. `others` are as for a `Job`. */
   #run<T>(
     options: RunOptions,
     work: (job: Job, plan: FlatPlan) => Promise<T>,
     others: readonly string[] = [],
     root = this.#step,
   ): Promise<T> {
-    const start = (plan: FlatPlan) => work(new Job(this.#engine, plan, options, others), plan)
     const plan = root === this.#step ? this.plan : flatten(root)
-    return plan.undecided.length > 0 ? decide(root, plan.undecided, options?.signal).then(start) : start(plan)
+    return work(new Job(this.#engine, plan, options, others), plan)
   }
 }
 

@@ -77,6 +77,13 @@ impl Catalog {
     pub fn create(&self, name: String, if_exists: IfExists, relation: Relation) -> Result<()> {
         let mut current = self.0.lock();
         if current.admits(&name, if_exists)? {
+            if let (Some(Relation::Table { .. }), Relation::Stream { .. }) = (current.get(&name), &relation) {
+                return Err(Error::new(
+                    Code::AlreadyExists,
+                    format!("{name:?} is a table, which a view cannot replace"),
+                )
+                .with_hint("DROP TABLE first, if its rows are not wanted"));
+            }
             Arc::make_mut(&mut current.0).relations.insert(key(&name), (TableName::parse(&name)?, relation));
         }
         Ok(())

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use dunnart_expr::Clock;
 use dunnart_frontend::{NamedFunction, Signature, is_built_in, parse_type};
 use dunnart_vector::{
     Batch, Budget, Code, DataType, Error, Field, HostFunction, HostInstance, Pending, Result, Vector,
@@ -97,6 +98,7 @@ impl Host {
             budget: budget.clone(),
             instance: 0,
             has_effects: true,
+            clock: Clock::current(),
         })
     }
 }
@@ -111,6 +113,8 @@ struct Use {
     budget: Budget,
     instance: u32,
     has_effects: bool,
+    /// That of the binding, in whose time zone its answers are read.
+    clock: Clock,
 }
 
 impl fmt::Debug for Use {
@@ -151,7 +155,7 @@ impl Use {
         (self.host.send)(Call { function: self.id, instance: self.instance, input, output: output.clone(), reply });
         let unanswered = |_| Error::new(Code::Aborted, format!("{} will never give a result", self.name));
         let conform = |rows: Imported| {
-            let (_, mut batches) = rows.conformed(Some(output))?;
+            let (_, mut batches) = self.clock.govern(|| rows.conformed(Some(output)))?;
             match batches.len() {
                 0 => Ok(Batch::new(output.iter().map(|field| Vector::empty(&field.ty)).collect(), 0)),
                 1 => Ok(batches.remove(0)),

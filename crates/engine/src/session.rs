@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dunnart_exec::{Execution, Settings};
 use dunnart_expr::Clock;
-use dunnart_frontend::{Request, Statement, parse_type};
+use dunnart_frontend::{FileTarget, Request, Statement, parse_type};
 use dunnart_plan::{ExplainMode, Query};
 use dunnart_vector::{Batch, Budget, Code, Error, Field, Reservation, Result};
 use parking_lot::Mutex;
@@ -79,7 +79,7 @@ impl Session {
     pub fn load(&self, rows: Imported, schema: Option<&[(String, String)]>) -> Result<Dataset> {
         let field = |(name, ty): &(String, String)| Ok(Field::new(name.as_str(), parse_type(ty)?));
         let declared = schema.map(|schema| schema.iter().map(field).collect::<Result<Vec<_>>>()).transpose()?;
-        let (fields, batches) = rows.conformed(declared.as_deref())?;
+        let (fields, batches) = self.clock()?.govern(|| rows.conformed(declared.as_deref()))?;
         if fields.is_empty() {
             return Err(Error::new(Code::InvalidArgument, "the data has no columns").with_hint("pass a `schema`"));
         }
@@ -128,6 +128,19 @@ impl Session {
         let store = |query| async move { dunnart_exec::store(&session.begin(run, false)?, &query).await };
         let table = self.attempt(&source, store).await?;
         Ok(self.0.datasets.add(table.bytes(), Arc::new(table)))
+    }
+
+    /// `target` is the JSON of a [`FileTarget`]. Gives the path of each file.
+    pub async fn write(self, source: Source, target: String) -> Result<Output> {
+        let (target, run) = (FileTarget::from_json(&target)?, &source.run);
+        let write = || async {
+            let query = match source.clone().bind().await? {
+                Statement::Query(query) => query,
+                statement => self.query(statement, run).await?,
+            };
+            self.copy(query, &target, run).await
+        };
+        self.export(run.restarting(write).await?, Form::Arrow, run).await
     }
 
     pub async fn open(self, source: Source) -> Result<Cursor> {

@@ -39,7 +39,6 @@ impl Previous {
 
 pub(crate) struct Rounds {
     pub(crate) previous: Previous,
-    pub(crate) rows: usize,
     all: Collected,
     /// The latest rows, which go to `all` once they are worth a batch.
     thin: Vec<Batch>,
@@ -63,7 +62,7 @@ impl Rounds {
             memory: scope.budget().reservation(PURPOSE),
         };
         let all = Collected { batches: Vec::new(), memory: scope.budget().reservation(PURPOSE) };
-        Ok(Self { previous: Previous::default(), rows: 0, all, thin: Vec::new(), seen: distinct.then_some(seen) })
+        Ok(Self { previous: Previous::default(), all, thin: Vec::new(), seen: distinct.then_some(seen) })
     }
 
     /// Runs a round, and says whether it gave any rows.
@@ -71,7 +70,6 @@ impl Rounds {
         let (mut fresh, mut thin) = (Vec::new(), Vec::new());
         for batch in round.collect(scope, PURPOSE).await?.batches {
             let batch = if let Some(seen) = &mut self.seen { seen.unseen(&batch)? } else { batch };
-            self.rows += batch.rows;
             if batch.rows > 0 {
                 thin.push(batch);
                 fresh.extend(thickened(scope, &mut thin, false)?);
@@ -87,6 +85,12 @@ impl Rounds {
         let goes_on = !fresh.is_empty();
         *self.previous.0.lock() = fresh.into();
         Ok(goes_on)
+    }
+
+    /// How many rows of the last round meet `predicate`.
+    pub(crate) async fn count_last(&self, scope: &Scope, columns: Vec<ColumnId>, predicate: &[Expr]) -> Result<u64> {
+        let passing = self.previous.pipeline(scope).giving(columns).filter(scope, predicate, Vec::new())?;
+        Ok(passing.collect(scope, PURPOSE).await?.batches.iter().map(|batch| batch.rows as u64).sum())
     }
 
     pub(crate) fn finish(mut self, scope: &Scope) -> Result<Pipeline> {

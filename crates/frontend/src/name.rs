@@ -5,12 +5,13 @@ use std::fmt::{self, Display, Formatter};
 use dunnart_vector::{Code, Error, Result};
 use sqlparser::ast;
 
+use crate::Catalog;
 use crate::parse::locate;
 
 /// The schema of a name that gives none.
 pub const DEFAULT_SCHEMA: &str = "main";
 
-/// It prints as the text that [`TableName::parse`] reads, which is how a [`Catalog`](crate::Catalog) is told it.
+/// It prints as the text that [`TableName::parse`] reads, which is how a [`Catalog`] is told it.
 #[derive(Clone, Debug)]
 pub struct TableName {
     pub schema: String,
@@ -52,6 +53,13 @@ impl TableName {
             _ => return None,
         };
         Some(Self { schema: schema.to_owned(), name: name.to_owned() })
+    }
+
+    /// What a name without a schema means within `view`: another table of its schema, before one of the default schema.
+    pub(crate) fn seen_from(self, view: Option<&Self>, catalog: &dyn Catalog) -> Self {
+        let view = view.filter(|view| view.name.to_lowercase() != self.name.to_lowercase());
+        let neighbour = view.map(|view| Self { schema: view.schema.clone(), name: self.name.clone() });
+        neighbour.filter(|neighbour| catalog.entry(&neighbour.to_string()).is_some()).unwrap_or(self)
     }
 
     pub fn is_in(&self, schema: &str) -> bool {

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use dunnart_vector::{Code, Error, Result};
+use sqlparser::ast;
 
 use crate::api::{self, Step};
+use crate::copy::Load;
 use crate::files::{self, Reads};
 use crate::parse::{self, Sql};
-use crate::{Catalog, FileSource, Statement, bind, wire};
+use crate::{Catalog, FileSource, FileTarget, Statement, TableName, bind, wire};
 
 /// Parsed, but not yet checked against a catalog. Cheap to clone, and safe to make and drop on any thread.
 #[derive(Clone, Debug)]
@@ -17,11 +19,16 @@ pub struct Request(Arc<Parsed>);
 struct Parsed {
     body: Body,
     reads: Reads,
+    /// The view that it creates, or is the query of.
+    view: Option<TableName>,
 }
 
 #[derive(Debug)]
 pub(crate) enum Body {
     Sql(Box<Sql>),
+    /// `COPY (query) TO`.
+    Unload(Box<Sql>, FileTarget),
+    Load(Load),
     /// Never empty. The last step is the result.
     Steps(Vec<Step>),
 }
@@ -40,7 +47,7 @@ impl Request {
 
     /// Parses one or more statements of any kind. Bind each only after those before it have run.
     pub fn from_script(text: &str, params: &[wire::Literal]) -> Result<Vec<Self>> {
-        parse::script(text, params)?.into_iter().map(|sql| Self::new(Body::Sql(Box::new(sql)))).collect()
+        parse::script(text, params)?.into_iter().map(Self::new).collect()
     }
 
     /// The distinct file sources that binding will ask `catalog` for, those within registered streams included.
@@ -54,7 +61,22 @@ impl Request {
     }
 
     pub(crate) fn new(body: Body) -> Result<Self> {
-        Ok(Self(Arc::new(Parsed { reads: Reads::of(&body)?, body })))
+        let view = match &body {
+            Body::Sql(sql) => match &sql.statement {
+                ast::Statement::CreateView(create) => TableName::of(&create.name).ok(),
+                _ => None,
+            },
+            _ => None,
+        };
+        Self::of_view(body, view)
+    }
+
+    pub(crate) fn of_view(body: Body, view: Option<TableName>) -> Result<Self> {
+        Ok(Self(Arc::new(Parsed { reads: Reads::of(&body)?, body, view })))
+    }
+
+    pub(crate) fn view(&self) -> Option<&TableName> {
+        self.0.view.as_ref()
     }
 
     pub(crate) fn body(&self) -> &Body {

@@ -122,6 +122,8 @@ impl Dependencies {
             if unused.len() == before {
                 return known;
             }
+            // A chain of rules may run down the plan or up it, and one sweep follows it only in its own direction.
+            unused.reverse();
         }
     }
 

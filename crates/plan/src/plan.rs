@@ -225,7 +225,7 @@ pub struct GroupingSets {
     pub input: Plan,
     /// The columns are new: none keeps the id of an input's.
     pub keys: Vec<(Column, Expr)>,
-    /// Positions in `keys`.
+    /// Positions in `keys`, ascending and each once.
     pub sets: Vec<Vec<usize>>,
     /// A BIGINT: the position in `sets` of the one that the row is of.
     pub set: Column,
@@ -244,8 +244,10 @@ pub struct Recursive {
     pub step: (Plan, Vec<ColumnId>),
     /// Whether a row that has come before is dropped.
     pub distinct: bool,
-    /// It may stop once it has given this many rows.
+    /// It may stop once it has given this many rows that meet `counted`.
     pub enough: Option<u64>,
+    /// A copy of a filter above it, which reads only `columns`.
+    pub counted: Vec<Expr>,
 }
 
 /// Hands rows to the user's own code. Keeps their order, and holds nothing.

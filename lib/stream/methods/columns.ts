@@ -31,7 +31,9 @@ function clamp(name: string, range: Range): Expr {
   // Text may stand for a value of any type, so its order is not known here.
   const isReversed = range.every((end) => end !== null && typeof end !== 'string') && range[0]! > range[1]!
   if (isReversed) throw invalid(`the range of "${name}"`, 'in ascending order', range)
-  return when(value.lt(low), low).when(value.gt(high), high).otherwise(value)
+  // One end after the other keeps the order of the values, whichever end is the greater.
+  const raised = when(value.lt(low), low).otherwise(value)
+  return when(raised.gt(high), high).otherwise(raised)
 }
 
 /** The methods of `DataStream` that choose and compute columns. */
@@ -127,6 +129,7 @@ export abstract class ColumnMethods<in out Row extends object> extends RowMethod
     ranges: Ranges & NoOthers<Ranges, keyof Row>,
   ): DataStream<Merge<Row, Clipped<Row, Ranges>>> {
     const pairs = checkEntries('the ranges', ranges as Record<string, Range>)
-    return this.derive({ op: 'withColumns', columns: pairs.map(([name, range]) => [name, clamp(name, range).node]) })
+    const columns = pairs.map(([name, range]) => [name, clamp(name, range).node])
+    return this.derive({ op: 'withColumns', columns, monotone: true })
   }
 }

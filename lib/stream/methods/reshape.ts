@@ -9,7 +9,6 @@ import { checkFlag, nameList, optionalNames, type Some } from '../arguments.js'
 import type { Derived } from '../builder.js'
 import type { DataStream } from '../data-stream.js'
 import type { RunOptions } from '../job.js'
-import { Step } from '../node.js'
 import { StatisticMethods } from './statistics.js'
 
 /** A value that gets a column, which is named as it prints. */
@@ -86,16 +85,10 @@ export abstract class ReshapeMethods<in out Row extends object> extends Statisti
     const { on, columns, value, aggregate = value === '*' ? 'count' : 'sum' } = options
     const [cell, keys] = [aggregateOf(checkText('value', value), aggregate), optionalNames(options.groupBy)]
     checkText('on', on)
-    const fields = (values: readonly PivotValue[]) => {
-      const aggregates = Array.from(values, (each) => [String(each), cell.where(holds(on, each)).node])
-      return { op: 'agg', input: this.step, keys, aggregates }
-    }
-    if (columns === undefined) {
-      const decide = async (signal?: AbortSignal) => fields(await this.pivotValues(on as Name<Row>, { signal }))
-      return this.streamOf(new Step(fields([]), undefined, decide))
-    }
+    if (columns === undefined) return this.derive({ op: 'pivot', on, keys, cell: cell.node })
     if (!Array.isArray(columns) || columns.length === 0) throw invalid('columns', 'at least one value of `on`', columns)
-    return this.derive(fields(columns))
+    const aggregates = Array.from(columns, (each) => [String(each), cell.where(holds(on, each)).node])
+    return this.derive({ op: 'agg', keys, aggregates })
   }
 
   /** Runs at once, and gives the different values of a column in order, as text, for {@link pivot}. At most 10,000. */

@@ -30,12 +30,19 @@ pub(super) fn address(plan: &Plan) -> usize {
 
 impl<'q> Lowering<'q> {
     pub(super) async fn lower_recursive(&mut self, scope: &Scope, recursive: &'q Recursive) -> Result<Pipeline> {
-        let Recursive { id, columns, seed, step, enough, .. } = recursive;
+        let Recursive { id, columns, seed, step, enough, counted, .. } = recursive;
         let mut rounds = Rounds::new(scope, columns, recursive.distinct)?;
         let mut round = self.lower_round(scope, seed).await?;
         self.previous.insert(*id, rounds.previous.clone());
         self.choose_kept(&step.0, false);
-        while rounds.add(scope, round).await? && enough.is_none_or(|enough| (rounds.rows as u64) < enough) {
+        let mut given = 0;
+        while rounds.add(scope, round).await? {
+            if let Some(enough) = enough {
+                given += rounds.count_last(scope, ids(columns), counted).await?;
+                if given >= *enough {
+                    break;
+                }
+            }
             round = self.lower_round(scope, step).await?;
         }
         self.previous.remove(id);

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use dunnart_expr::Comparison;
 use dunnart_vector::{Field, Result};
+use sqlparser::ast;
 
 use super::bad_argument;
 use super::wire::{HostInput, SampleSize};
@@ -28,6 +29,14 @@ pub struct Transform {
     pub sides: Vec<HostInput>,
     pub schema: Vec<Field>,
     pub stateful: bool,
+}
+
+#[derive(Debug)]
+pub struct Pivot {
+    pub on: String,
+    pub keys: Vec<String>,
+    /// The aggregate of each column, yet without its filter.
+    pub cell: ast::Expr,
 }
 
 #[derive(Debug)]

@@ -12,7 +12,7 @@ use dunnart_vector::{Code, Error, Result};
 use sqlparser::ast;
 
 use self::expr::Translator;
-pub use self::methods::{JoinAsof, Nearest, Transform, Unpivot};
+pub use self::methods::{JoinAsof, Nearest, Pivot, Transform, Unpivot};
 use self::methods::{Pair, each_once, pairs};
 pub use self::order::Order;
 pub use self::over::Contents;
@@ -22,6 +22,7 @@ use crate::FileSource;
 use crate::limits::with_stack;
 use crate::parse::{self, Sql, exact};
 use crate::refuse::invalid;
+use crate::request::Body;
 
 #[derive(Debug)]
 pub struct Step {
@@ -53,6 +54,7 @@ pub enum Operation {
         size: SampleSize,
         seed: Option<u32>,
     },
+    Pivot(Box<Pivot>),
     Unpivot(Unpivot),
     Describe,
     Quantiles {
@@ -141,7 +143,9 @@ fn operation(node: Node, translator: &mut Translator) -> Result<(Operation, Vec<
         }
         Node::Drop { input, columns } => (Operation::Drop(columns), vec![input]),
         Node::Rename { input, names } => (Operation::Rename(names), vec![input]),
-        Node::WithColumns { input, columns } => (Operation::WithColumns(translator.named(columns)?), vec![input]),
+        Node::WithColumns { input, columns, monotone: _ } => {
+            (Operation::WithColumns(translator.named(columns)?), vec![input])
+        }
         Node::WithColumnsSql { input, text } => (Operation::WithColumns(aliased_list(&text)?), vec![input]),
         Node::Join { left, right, how, left_on, right_on, condition, suffix, maintained } => {
             let keys = join_keys(how, left_on, right_on, condition.is_some())?;
@@ -168,6 +172,9 @@ fn operation(node: Node, translator: &mut Translator) -> Result<(Operation, Vec<
         }
         Node::Sample { input, size, seed } => {
             (Operation::Sample { size: methods::sample_size(size)?, seed }, vec![input])
+        }
+        Node::Pivot { input, on, keys, cell } => {
+            (Operation::Pivot(Box::new(Pivot { on, keys, cell: translator.expr(cell)? })), vec![input])
         }
         Node::Unpivot { input, columns, name, value, keep_nulls } => {
             each_once("unpivot", &columns)?;
@@ -210,11 +217,11 @@ fn operation(node: Node, translator: &mut Translator) -> Result<(Operation, Vec<
     })
 }
 
-fn one_query(statements: Vec<Sql>) -> Result<Operation> {
+fn one_query(statements: Vec<Body>) -> Result<Operation> {
     let hint = "run statements with `await ctx.execute(sql)`";
-    match <[Sql; 1]>::try_from(statements) {
-        Ok([sql @ Sql { statement: ast::Statement::Query(_) | ast::Statement::Explain { .. }, .. }]) => {
-            Ok(Operation::Sql(Box::new(sql)))
+    match <[Body; 1]>::try_from(statements) {
+        Ok([Body::Sql(sql)]) if matches!(sql.statement, ast::Statement::Query(_) | ast::Statement::Explain { .. }) => {
+            Ok(Operation::Sql(sql))
         }
         Ok(_) => Err(invalid("ctx.sql takes a query: this statement goes to ctx.execute").with_hint(hint)),
         Err(all) => Err(invalid(format!("ctx.sql takes one query, not {} statements", all.len())).with_hint(hint)),

@@ -10,6 +10,8 @@ pub enum Order {
     Lost,
     /// That of the first input, if it has one.
     OfInput,
+    /// Likewise, by the column of the same name, even if that is a new one.
+    OfNamesake,
     /// That of the right side of a join on these `keys`.
     OfRight {
         keys: Vec<Pair>,
@@ -32,6 +34,7 @@ impl Order {
                     _ => Self::Lost,
                 }
             }
+            Node::WithColumns { monotone: true, .. } => Self::OfNamesake,
             Node::Windowed(windowed) => by(&windowed.time),
             Node::Pattern(_) => by(Pattern::OUTPUTS[1]),
             Node::Join { maintained: Some(JoinSide::Right), left_on, right_on, .. } => {

@@ -82,6 +82,9 @@ pub enum Node {
     WithColumns {
         input: NodeId,
         columns: Vec<(String, ExprId)>,
+        /// Whether each column ascends wherever the one that it replaces does.
+        #[serde(default)]
+        monotone: bool,
     },
     WithColumnsSql {
         input: NodeId,
@@ -140,6 +143,13 @@ pub enum Node {
         input: NodeId,
         size: SampleSize,
         seed: Option<u32>,
+    },
+    /// A row for each group of `keys`, with a column for each value that `on` turns out to have.
+    Pivot {
+        input: NodeId,
+        on: String,
+        keys: Vec<String>,
+        cell: ExprId,
     },
     /// Gives a row for each of `columns`: the other columns, then its `name` and its `value`.
     Unpivot {

@@ -16,6 +16,7 @@ use super::Binder;
 use super::generator::Generator;
 use super::grouping::GroupBy;
 use super::order::Ordering;
+use super::places::Places;
 use super::relation::{Named, Relation};
 use super::scope::{Clause, Frame};
 use super::subquery::{Staged, attach, filtered};
@@ -150,7 +151,10 @@ impl<'a> Binder<'a> {
         }
         let having = self.conjuncts(block.having, Clause::Having)?;
         let qualify = self.conjuncts(block.qualify, Clause::Qualify)?;
-        let mut outputs = (0..width).map(|index| self.output(index, block.group_by)).collect::<Result<_>>()?;
+        let mut outputs = Places::default();
+        for index in 0..width {
+            outputs.push(self.output(index, block.group_by)?);
+        }
         let order = self.order_by(block.order_by, &mut outputs)?;
         let on = if let Distinct::On(on) = block.distinct { on } else { &[] };
         let distinct_on = on.iter().map(|key| self.sorted_output(key, &mut outputs)).collect::<Result<_>>()?;
@@ -158,7 +162,7 @@ impl<'a> Binder<'a> {
             let error = invalid("QUALIFY needs a window function, in itself or in the select list");
             return Err(locate(error.with_hint("filter rows with WHERE, and groups with HAVING"), condition));
         }
-        Ok(Parts { filter, having, qualify, outputs, order, distinct_on })
+        Ok(Parts { filter, having, qualify, outputs: outputs.exprs, order, distinct_on })
     }
 
     /// Aggregates `input`, and has everything that comes after read the groups.

@@ -147,7 +147,8 @@ impl<'a> Binder<'a> {
         let types: Vec<DataType> = columns.iter().map(|column| column.ty.clone()).collect();
         let [seed, step] = [seed, self.converted(step, &types)?]
             .map(|(plan, columns)| (plan, columns.iter().map(|column| column.id).collect()));
-        let recursive = Recursive { id, columns: columns.clone(), seed, step, distinct, enough: None };
+        let recursive =
+            Recursive { id, columns: columns.clone(), seed, step, distinct, enough: None, counted: Vec::new() };
         Ok(Relation::new(Plan::Recursive(Box::new(recursive)), columns))
     }
 }

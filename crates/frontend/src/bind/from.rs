@@ -132,10 +132,11 @@ impl<'a> Binder<'a> {
         with_ordinality: bool,
         alias: Option<&ast::TableAlias>,
     ) -> Result<Relation> {
-        let table = TableName::of(name)?;
+        let mut table = TableName::of(name)?;
         if let Some(source) = file_source(name, args, self.params)? {
             refuse(&with_ordinality, "a file WITH ORDINALITY")?;
-            let file = table.name.rsplit(['/', '\\']).next().unwrap_or_default();
+            let path = dunnart_vector::shown_path(&table.name);
+            let file = path.rsplit(['/', '\\']).next().unwrap_or_default();
             return aliased(self.files(&source)?, alias, file.split('.').next().unwrap_or_default());
         }
         if let Some(args) = args {
@@ -150,6 +151,7 @@ impl<'a> Binder<'a> {
             if let Some(relation) = local {
                 return aliased(relation, alias, &table.name);
             }
+            table = table.seen_from(self.view, self.catalog);
         }
         let mut relation = aliased(self.entry(&table)?, alias, &table.name)?;
         let schema: Option<Arc<str>> = alias.is_none().then(|| table.schema.into());
@@ -203,10 +205,11 @@ impl<'a> Binder<'a> {
                 .with_hint("give the new stream a name of its own, or `compute()` it first"));
         }
         self.state.open_streams.push(key.clone());
-        let mut binder = Binder::new(self.catalog, self.state);
+        let mut binder = Binder { view: stream.view(), ..Binder::new(self.catalog, self.state) };
         let relation = match stream.body() {
             Body::Sql(sql) => binder.sql_query(sql),
             Body::Steps(steps) => binder.steps(steps),
+            Body::Unload(..) | Body::Load(_) => Err(Error::internal("COPY was registered as a stream")),
         };
         let mut relation = relation.map_err(|error| within_stream(&error, name, self.state.open_streams.last()))?;
         self.state.open_streams.pop();

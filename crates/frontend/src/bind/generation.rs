@@ -57,7 +57,7 @@ impl<'a> Binder<'a> {
                 Source::Generator { generator, list, ref aliases } => {
                     self.generated_items(generator, list, aliases).map_err(|error| locate(error, list))?;
                 }
-                _ => self.frame().items.push(item),
+                _ => self.frame().add_item(item),
             }
             self.frame().aliases_in_sight = self.frame().items.len();
         }
@@ -74,7 +74,7 @@ impl<'a> Binder<'a> {
         frame.generation.explosions.push(explosion);
         frame.generation.has_generator = true;
         let item = |(name, expr)| Item { name, aliased: true, source: Source::Bound(expr) };
-        frame.items.extend(outputs.into_iter().map(item));
+        outputs.into_iter().for_each(|output| frame.add_item(item(output)));
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! `GROUP BY` and `DISTINCT`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use dunnart_expr::{AggregateCall, AggregateFunction, ColumnId, Expr};
@@ -26,34 +26,6 @@ pub enum GroupBy<'a> {
     Keys(&'a [ast::Expr]),
     /// By each item that holds no aggregate.
     All,
-}
-
-/// The keys of one query, each once.
-#[derive(Default)]
-pub struct Keys {
-    pub exprs: Vec<Expr>,
-    positions: HashMap<Expr, usize>,
-}
-
-impl Keys {
-    pub fn is_empty(&self) -> bool {
-        self.exprs.is_empty()
-    }
-
-    pub fn contains(&self, expr: &Expr) -> bool {
-        self.positions.contains_key(expr)
-    }
-
-    pub fn position(&self, expr: &Expr) -> Option<usize> {
-        self.positions.get(expr).copied()
-    }
-
-    fn add(&mut self, expr: &Expr) -> usize {
-        *self.positions.entry(expr.clone()).or_insert_with(|| {
-            self.exprs.push(expr.clone());
-            self.exprs.len() - 1
-        })
-    }
 }
 
 /// An aggregation, and for each of its keys the column that holds the key's value.
@@ -151,6 +123,11 @@ impl<'a> Binder<'a> {
         mut aggregates: Vec<(Column, AggregateCall)>,
         named: &[Named],
     ) -> Result<Groups> {
+        // The optimizer writes out a column of each key and aggregate for each set, and for each distinct argument.
+        let arguments: HashSet<_> =
+            aggregates.iter().filter(|(_, call)| call.distinct).map(|(_, call)| &call.args).collect();
+        let copies = sets.as_ref().map_or(1, |sets| sets.members.len()) * arguments.len().max(1);
+        self.state.meter.charge((copies - 1) * (exprs.len() + aggregates.len()))?;
         let names: HashMap<_, _> =
             named.iter().rev().map(|named| (named.column.id, named.column.name.clone())).collect();
         let (mut keys, mut values, mut computed) = (Vec::new(), HashMap::new(), Vec::new());

@@ -14,17 +14,20 @@ mod generator;
 mod grouping;
 mod grouping_sets;
 mod host;
+mod insert;
 mod inspect;
 mod join;
 mod label;
 mod lambda;
 mod lateral;
+mod name_index;
 mod nearest;
 mod operator;
 mod order;
 mod ordered;
 mod pattern;
 mod pivot;
+mod places;
 mod query;
 mod question;
 mod recipes;
@@ -54,19 +57,22 @@ use dunnart_vector::{DataType, Result};
 
 pub use self::call::is_built_in;
 use self::cte::Cte;
+pub use self::insert::insert_targets;
 pub use self::lambda::takes_lambda;
 use self::scope::Frame;
 use self::share::Slot;
 pub use self::types::parse_type;
 use crate::limits::Meter;
 use crate::request::Body;
-use crate::{Catalog, Request, Statement};
+use crate::{Catalog, Request, Statement, TableName};
 
 pub fn request(request: &Request, catalog: &dyn Catalog) -> Result<Statement> {
     let mut state = State::default();
     let mut binder = Binder::new(catalog, &mut state);
     let bound = match request.body() {
         Body::Sql(sql) => binder.statement(sql),
+        Body::Unload(sql, target) => binder.unload(sql, target),
+        Body::Load(load) => binder.load(load),
         Body::Steps(steps) => binder.api_statement(steps),
     };
     state.question.map_or(bound, |question| Ok(Statement::Question(question)))
@@ -83,6 +89,8 @@ struct Binder<'a> {
     frames: Vec<Frame<'a>>,
     /// The CTEs in sight, outermost first.
     ctes: Vec<Cte<'a>>,
+    /// The view whose definition is at hand.
+    view: Option<&'a TableName>,
 }
 
 /// What a request shares with the registered streams that it reads.
@@ -106,7 +114,7 @@ struct State {
 
 impl<'a> Binder<'a> {
     fn new(catalog: &'a dyn Catalog, state: &'a mut State) -> Self {
-        Self { catalog, state, params: &[], streams: Vec::new(), frames: Vec::new(), ctes: Vec::new() }
+        Self { catalog, state, params: &[], streams: Vec::new(), frames: Vec::new(), ctes: Vec::new(), view: None }
     }
 
     fn column(&mut self, name: impl Into<Arc<str>>, ty: DataType) -> Column {

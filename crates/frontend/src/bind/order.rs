@@ -6,10 +6,11 @@ use dunnart_vector::{DataType, Result, Value};
 use sqlparser::ast;
 
 use super::Binder;
-use super::block::{Item, Source};
+use super::block::Source;
 use super::label::label;
+use super::places::Places;
 use crate::literal;
-use crate::parse::{as_path, locate, names, without_parentheses};
+use crate::parse::{as_path, exact, locate, without_parentheses};
 use crate::refuse::{invalid, refuse, take_apart, unsupported};
 
 /// A sort key, as a position among the outputs of a block.
@@ -55,11 +56,13 @@ pub fn limited(input: Plan, skip: u64, fetch: Option<u64>) -> Plan {
 
 impl<'a> Binder<'a> {
     /// Adds to `outputs` the keys that are not among them.
-    pub fn order_by(&mut self, order_by: Option<&'a ast::OrderBy>, outputs: &mut Vec<Expr>) -> Result<Vec<Ordering>> {
+    pub fn order_by(&mut self, order_by: Option<&'a ast::OrderBy>, outputs: &mut Places) -> Result<Vec<Ordering>> {
         let Some(order_by) = order_by else { return Ok(Vec::new()) };
         take_apart!(order_by => ast::OrderBy { kind } refusing interpolate);
         match kind {
-            ast::OrderByKind::All(options) => (0..outputs.len()).map(|output| Ordering::new(output, options)).collect(),
+            ast::OrderByKind::All(options) => {
+                (0..outputs.exprs.len()).map(|output| Ordering::new(output, options)).collect()
+            }
             ast::OrderByKind::Expressions(keys) => {
                 let mut order = Vec::new();
                 for key in keys {
@@ -86,7 +89,7 @@ impl<'a> Binder<'a> {
     }
 
     /// A bare name means an output before it means a column of the input.
-    pub fn sorted_output(&mut self, key: &'a ast::Expr, outputs: &mut Vec<Expr>) -> Result<usize> {
+    pub fn sorted_output(&mut self, key: &'a ast::Expr, outputs: &mut Places) -> Result<usize> {
         if let Some(index) = self.ordinal(key, "ORDER BY")? {
             return Ok(index);
         }
@@ -96,26 +99,19 @@ impl<'a> Binder<'a> {
             let error = invalid(format!("ORDER BY {key} has no effect"));
             return Err(locate(error.with_hint("a column's name takes double quotes, or none"), key));
         }
-        let spelt = label(key, self.params);
-        let items = &self.frame().items;
+        let (params, frame) = (self.params, &*self.frame());
         let named = match as_path(key) {
             Some([name]) => {
-                let is_alias = |item: &Item| item.aliased && names(name, &item.name);
-                let exact = items.iter().rposition(|item| is_alias(item) && *item.name == name.value);
-                exact.or_else(|| items.iter().rposition(is_alias)).or_else(|| only_output(items, outputs, name))
+                let aliases = || frame.items_called(name).filter(|&index| frame.items[index].aliased);
+                let exact = aliases().rfind(|&index| *frame.items[index].name == name.value);
+                exact.or_else(|| aliases().next_back()).or_else(|| only_output(frame.items_called(name), outputs))
             }
             Some(_) => None,
             // After a set operation, an expression is known only by the name that it gave its column.
-            None => items.iter().position(|item| matches!(item.source, Source::Bound(_)) && *item.name == spelt),
+            None => (frame.items_called(&exact(&label(key, params))))
+                .find(|&index| matches!(frame.items[index].source, Source::Bound(_))),
         };
-        if let Some(index) = named {
-            return Ok(index);
-        }
-        let expr = self.expr(key)?;
-        Ok(outputs.iter().position(|output| *output == expr).unwrap_or_else(|| {
-            outputs.push(expr);
-            outputs.len() - 1
-        }))
+        named.map_or_else(|| Ok(outputs.add(&self.expr(key)?)), Ok)
     }
 
     /// The item that `key` names by its position, if it is an integer.
@@ -199,8 +195,7 @@ impl<'a> Binder<'a> {
     }
 }
 
-/// The output that is called `name`, unless several are that differ.
-fn only_output(items: &[Item], outputs: &[Expr], name: &ast::Ident) -> Option<usize> {
-    let mut called = (0..items.len()).filter(|&index| names(name, &items[index].name));
-    called.next().filter(|&first| called.all(|other| outputs[other] == outputs[first]))
+/// The first of the outputs that are `called` by one name, unless they differ.
+fn only_output(mut called: impl Iterator<Item = usize>, Places { exprs, .. }: &Places) -> Option<usize> {
+    called.next().filter(|&first| called.all(|other| exprs[other] == exprs[first]))
 }

@@ -24,13 +24,14 @@ pub struct Key {
 
 /// The key of a step's `output`, given those of its inputs. A column that passes through a step keeps its id.
 pub fn key_after(order: &Order, mut inputs: Vec<Option<Key>>, output: &[Named]) -> Result<Option<Key>> {
-    let mut columns = output.iter().map(|named| &named.column);
+    let columns = output.iter().map(|named| &named.column);
+    let by = |name: &str, is_asserted| {
+        columns.clone().find(|column| *column.name == *name).map(|column| Key { column: column.clone(), is_asserted })
+    };
     let (input, join) = match order {
         Order::Lost => return Ok(None),
-        Order::By { name, is_asserted } => {
-            let column = columns.find(|column| *column.name == **name);
-            return Ok(column.map(|column| Key { column: column.clone(), is_asserted: *is_asserted }));
-        }
+        Order::By { name, is_asserted } => return Ok(by(name, *is_asserted)),
+        Order::OfNamesake => return Ok(inputs.swap_remove(0).and_then(|key| by(&key.column.name, key.is_asserted))),
         Order::OfInput => (inputs.swap_remove(0), &[][..]),
         Order::OfRight { keys } => (inputs.swap_remove(1), keys.as_slice()),
     };

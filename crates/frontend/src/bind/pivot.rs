@@ -5,7 +5,6 @@ use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
 use dunnart_expr::{Expr, is_aggregate};
-use dunnart_plan::Plan;
 use dunnart_vector::{DataType, Error, Result};
 use sqlparser::ast::{self, Expr as Syntax, SelectItem};
 
@@ -13,10 +12,12 @@ use super::Binder;
 use super::block::{Block, Item, Source, Variation};
 use super::grouping::GroupBy;
 use super::label::label;
-use super::order::{limited, sort_key};
-use super::relation::Relation;
+use super::order::limited;
+use super::ordered::{named_columns, sorted};
+use super::relation::{Relation, named_column};
 use super::scope::Clause;
 use super::subquery::attach;
+use crate::api::Pivot;
 use crate::limits::{MAX_PIVOT_COLUMNS, too_many};
 use crate::literal;
 use crate::parse::{self, Marker, as_path, locate, simple_name, without_parentheses};
@@ -75,9 +76,7 @@ impl<'a> Binder<'a> {
             note_names(keys, &mut mentioned);
             let values;
             (input, values) = self.pivot_values(input, tuple(keys), listed).map_err(|error| locate(error, keys))?;
-            if cells.len() * values.len() * using.len() > MAX_PIVOT_COLUMNS {
-                return Err(too_many(MAX_PIVOT_COLUMNS, "columns in one pivot"));
-            }
+            check_width(cells.len() * values.len() * using.len())?;
             let combined =
                 |(names, tests): &Cell, (name, test): &Cell| ([&names[..], name].concat(), [&tests[..], test].concat());
             cells = cells.iter().flat_map(|cell| values.iter().map(move |value| combined(cell, value))).collect();
@@ -86,6 +85,9 @@ impl<'a> Binder<'a> {
         let mut items = Item::all(&input.columns);
         match &select.group_by {
             ast::GroupByExpr::Expressions(keys, _) if !keys.is_empty() => {
+                if let Some(key) = keys.iter().find(|key| matches!(without_parentheses(key), Syntax::Value(_))) {
+                    return Err(locate(invalid(format!("PIVOT groups by the names of columns, not by {key}")), key));
+                }
                 let key =
                     |key| Item { name: self.name_of(key, &input.columns), aliased: false, source: Source::Syntax(key) };
                 items = keys.iter().map(key).collect();
@@ -101,10 +103,7 @@ impl<'a> Binder<'a> {
                 items.push(Item { name, aliased: false, source });
             }
         }
-        if items.is_empty() {
-            return Err(invalid("the pivot has no columns: there is neither a value to pivot on nor a group"));
-        }
-        self.block(input, Block { items, group_by: GroupBy::All, order_by, ..Block::default() })
+        self.pivoted(input, items, order_by)
     }
 
     /// Adds `keys` to the plan of `input`, and gives their values: those `listed`, or else all that are there.
@@ -129,22 +128,26 @@ impl<'a> Binder<'a> {
         if rows.is_empty() {
             let values = match listed {
                 Some(query) => self.query(query)?,
-                None => self.values_in_order(Relation::new(plan.clone(), keys.clone()))?,
+                None => {
+                    let present = plan.clone().filter(vec![keys[0].expr().is_null().negate()]);
+                    self.values_in_order(Relation::new(present, keys.clone()))?
+                }
             };
-            let ([_], [named]) = (&keys[..], &values.columns[..]) else {
+            if keys.len() != 1 || values.columns.len() != 1 {
                 return Err(invalid("a pivot on several columns at once needs its values listed")
                     .with_hint("write ON a, b for every pair of their values"));
-            };
-            let ty = named.column.ty.clone();
-            let values = Relation { plan: limited(values.plan, 0, Some(MAX_PIVOT_COLUMNS as u64 + 1)), ..values };
-            let answer = self.ask(values, "a pivot whose values are not listed")?;
-            rows.extend(answer.iter().map(|value| (vec![Expr::literal(value.clone(), ty.clone())], None)));
+            }
+            rows.extend(self.found_values(values)?.into_iter().map(|value| (vec![value], None)));
         }
         let cell = |(values, alias): (Vec<Expr>, Option<&str>)| {
             if values.len() != keys.len() {
                 return Err(invalid(format!("each value of the pivot needs {} members", keys.len())));
             }
-            let names = alias.map_or_else(|| values.iter().map(title).collect(), |alias| Ok(vec![alias.to_owned()]))?;
+            let named = |value| Ok(title(value)?.unwrap_or_else(|| "NULL".into()));
+            let names = match alias {
+                Some(alias) => vec![alias.to_owned()],
+                None => values.iter().map(named).collect::<Result<_>>()?,
+            };
             let tests = keys.iter().zip(values).map(|(key, value)| Expr::same(key.expr(), value));
             Ok((names, tests.collect::<Result<_>>()?))
         };
@@ -152,17 +155,55 @@ impl<'a> Binder<'a> {
         Ok((Relation { plan, columns: frame.columns }, cells))
     }
 
-    /// The different values of the first column, but for null.
+    /// The API's pivot whose columns are not listed. Unlike SQL's, it has one for null.
+    pub fn api_pivot(&mut self, input: Relation, Pivot { on, keys, cell }: &'a Pivot) -> Result<Relation> {
+        let on = named_column(&input.columns, on)?;
+        let mut items: Vec<_> = named_columns(&input.columns, keys)?.iter().map(Item::passing).collect();
+        let values = self.values_in_order(Relation::new(input.plan.clone(), [on.clone()]))?;
+        for value in self.found_values(values)? {
+            let name = title(&value)?.unwrap_or_else(|| "null".into()).into();
+            let source = Source::Varied(cell, Variation::Cell(Expr::same(on.expr(), value)?));
+            items.push(Item { name, aliased: false, source });
+        }
+        self.pivoted(input, items, None)
+    }
+
+    /// Groups by the items that are no cells.
+    fn pivoted(
+        &mut self,
+        input: Relation,
+        items: Vec<Item<'a>>,
+        order_by: Option<&'a ast::OrderBy>,
+    ) -> Result<Relation> {
+        if items.is_empty() {
+            return Err(invalid("the pivot has no columns: there is neither a value to pivot on nor a group"));
+        }
+        self.block(input, Block { items, group_by: GroupBy::All, order_by, ..Block::default() })
+    }
+
+    /// The different values of the first column.
     fn values_in_order(&mut self, rows: Relation) -> Result<Relation> {
         let Relation { plan, columns } = self.distinct_rows(rows)?;
-        let value = &columns[0].column;
-        let input = Box::new(plan.filter(vec![value.expr().is_null().negate()]));
-        Ok(Relation { plan: Plan::Sort { input, keys: vec![sort_key(value, false)], top: None }, columns })
+        Ok(Relation { plan: sorted(plan, [&columns[0].column]), columns })
+    }
+
+    /// Runs `query`, and gives its one column as literals.
+    fn found_values(&mut self, query: Relation) -> Result<Vec<Expr>> {
+        let ty = query.columns[0].column.ty.clone();
+        let query = Relation { plan: limited(query.plan, 0, Some(MAX_PIVOT_COLUMNS as u64 + 1)), ..query };
+        let values = self.ask(query, "a pivot whose values are not listed")?;
+        check_width(values.len())?;
+        Ok(values.iter().map(|value| Expr::literal(value.clone(), ty.clone())).collect())
     }
 }
 
-fn title(value: &Expr) -> Result<String> {
-    Ok(value.clone().cast(&DataType::Text)?.evaluate_constant()?.as_text().unwrap_or("NULL").to_owned())
+fn check_width(columns: usize) -> Result<()> {
+    if columns > MAX_PIVOT_COLUMNS { Err(too_many(MAX_PIVOT_COLUMNS, "columns in one pivot")) } else { Ok(()) }
+}
+
+/// Null has none.
+fn title(value: &Expr) -> Result<Option<String>> {
+    Ok(value.clone().cast(&DataType::Text)?.evaluate_constant()?.as_text().map(str::to_owned))
 }
 
 /// Adds the names in `syntax` to `names`, in lower case, and tells whether it calls an aggregate.

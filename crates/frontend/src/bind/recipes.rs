@@ -1,6 +1,6 @@
 //! The stream methods that are a few plain nodes each, but depend on the columns of their input.
 
-use dunnart_expr::{AggregateCall, Comparison, Expr, common_type};
+use dunnart_expr::{AggregateCall, Comparison, Expr};
 use dunnart_plan::{Column, Plan};
 use dunnart_vector::{DataType, Result, Value};
 
@@ -9,6 +9,7 @@ use super::generator::Outputs;
 use super::order::{limited, sort_key};
 use super::relation::{Named, Relation, named_column};
 use super::steps::taken;
+use super::unpivot::Stack;
 use crate::api::Unpivot;
 use crate::literal;
 use crate::wire::SampleSize;
@@ -43,26 +44,15 @@ impl Binder<'_> {
 
     pub fn unpivot(&mut self, input: Relation, unpivot: &Unpivot) -> Result<Relation> {
         let Unpivot { columns: names, name, value, keep_nulls } = unpivot;
-        let values =
-            names.iter().map(|name| Ok(named_column(&input.columns, name)?.expr())).collect::<Result<Vec<_>>>()?;
-        let ty = common_type(&values.iter().collect::<Vec<_>>())?;
-        let row = |(name, value): (&String, Expr)| {
-            Ok(vec![("name".into(), literal::text(name)), ("value".into(), value.cast(&ty)?)])
-        };
-        let rows = names.iter().zip(values).map(row).collect::<Result<_>>()?;
-        let (plan, mut columns) = input.into_parts();
-        let (mut plan, added) = self.with_rows(plan, rows)?;
-        if !keep_nulls {
-            plan = plan.filter(vec![added[1].expr().is_null().negate()]);
+        let row = |name: &String| Ok((name.as_str().into(), vec![named_column(&input.columns, name)?.expr()]));
+        let rows = names.iter().map(row).collect::<Result<_>>()?;
+        let stacked = self.stacked(input, Stack { rows, name, value_names: vec![value], keep_nulls: *keep_nulls })?;
+        let is_repeated =
+            |new: &&String| stacked.columns.iter().filter(|named| *named.column.name == ***new).count() > 1;
+        match [name, value].into_iter().find(is_repeated) {
+            Some(name) => Err(taken(name)),
+            None => Ok(stacked),
         }
-        columns.retain(|column| !names.iter().any(|name| **name == *column.name));
-        for (column, name) in added.into_iter().zip([name, value]) {
-            if columns.iter().any(|column| *column.name == **name) {
-                return Err(taken(name));
-            }
-            columns.push(Column { name: name.as_str().into(), ..column });
-        }
-        Ok(Relation::new(plan, columns))
     }
 
     /// A row for each column, from one pass over the input.
@@ -114,7 +104,7 @@ impl Binder<'_> {
         Ok(column.expr())
     }
 
-    fn summary_rows(
+    pub fn summary_rows(
         &mut self,
         input: Plan,
         aggregates: Vec<(Column, AggregateCall)>,

@@ -9,6 +9,7 @@ use dunnart_plan::{Column, Plan};
 use dunnart_vector::{Code, DataType, Error, Result};
 use sqlparser::ast::Ident;
 
+use super::name_index::NameIndex;
 use crate::parse::{exact, is_exact, locate_at, names};
 
 pub struct Relation {
@@ -94,7 +95,7 @@ pub fn find(columns: &[Named], table: Option<&Ident>, name: &Ident) -> Result<Op
 #[derive(Default)]
 pub struct Finder {
     searches: Cell<usize>,
-    by_name: OnceCell<HashMap<String, Vec<usize>>>,
+    by_name: OnceCell<NameIndex>,
     ids: OnceCell<HashSet<ColumnId>>,
 }
 
@@ -111,20 +112,16 @@ impl Finder {
             return only(columns, (0..columns.len()).filter(is_wanted), name);
         }
         let by_name = self.by_name.get_or_init(|| {
-            let mut by_name = HashMap::<_, Vec<usize>>::new();
+            let mut by_name = NameIndex::default();
             for (index, Named { column, synonym, .. }) in columns.iter().enumerate() {
                 let synonym = synonym.iter().filter(|synonym| !synonym.eq_ignore_ascii_case(&column.name));
                 for name in synonym.chain([&column.name]) {
-                    by_name.entry(name.to_ascii_lowercase()).or_default().push(index);
+                    by_name.add(name, index);
                 }
             }
             by_name
         });
-        only(
-            columns,
-            by_name.get(&name.value.to_ascii_lowercase()).into_iter().flatten().copied().filter(is_wanted),
-            name,
-        )
+        only(columns, by_name.alike(name).filter(is_wanted), name)
     }
 
     /// The column that `path` starts with, and the names of the fields that follow it.

@@ -10,9 +10,10 @@ use super::Binder;
 use super::aggregate::Aggregates;
 use super::block::{Item, Source, Variation};
 use super::generation::{Generation, too_early};
-use super::grouping::Keys;
 use super::grouping_sets::Sets;
 use super::lambda::Parameter;
+use super::name_index::NameIndex;
+use super::places::Places;
 use super::relation::{Finder, Named, unknown_column, unknown_table};
 use super::subquery::Attachment;
 use super::window::Windows;
@@ -26,6 +27,7 @@ pub struct Frame<'a> {
     pub columns: Vec<Named>,
     pub finder: Finder,
     pub items: Vec<Item<'a>>,
+    pub items_by_name: NameIndex,
     /// How many of `items` the expression at hand may name by their aliases.
     pub aliases_in_sight: usize,
     pub clause: Clause,
@@ -33,7 +35,7 @@ pub struct Frame<'a> {
     pub attachments: Vec<Attachment>,
     /// What group keys and the arguments of aggregates need joined to theirs.
     pub before_grouping: Vec<Attachment>,
-    pub keys: Keys,
+    pub keys: Places,
     pub sets: Option<Sets>,
     pub aggregates: Aggregates,
     pub windows: Windows<'a>,
@@ -80,7 +82,17 @@ impl Clause {
     }
 }
 
-impl Frame<'_> {
+impl<'a> Frame<'a> {
+    pub fn add_item(&mut self, item: Item<'a>) {
+        self.items_by_name.add(&item.name, self.items.len());
+        self.items.push(item);
+    }
+
+    /// The positions of the items that `name` names, in order.
+    pub fn items_called(&self, name: &Ident) -> impl DoubleEndedIterator<Item = usize> {
+        self.items_by_name.alike(name).filter(|&index| names(name, &self.items[index].name))
+    }
+
     /// How many attachments its expressions have needed, wherever they go.
     pub fn attached(&self) -> usize {
         [&self.attachments, &self.before_grouping, &self.windows.attachments, &self.generation.attachments]
@@ -95,8 +107,8 @@ impl Frame<'_> {
 
     /// The item that `name` is the alias of. The API has no such references.
     pub fn aliased(&self, name: &Ident) -> Option<usize> {
-        let in_sight = if is_exact(name) { &[] } else { &self.items[..self.aliases_in_sight] };
-        in_sight.iter().rposition(|item| item.aliased && names(name, &item.name))
+        let in_sight = if is_exact(name) { 0 } else { self.aliases_in_sight };
+        self.items_called(name).rfind(|&index| index < in_sight && self.items[index].aliased)
     }
 }
 
@@ -209,7 +221,10 @@ impl<'a> Binder<'a> {
         };
         let Some(index) = alias else { return Ok(column) };
         let expr = self.within_outer(depth + 1, |binder| binder.item(index))?;
-        if expr.is_volatile() {
+        // A key is drawn once, and whatever comes after the grouping reads that.
+        let frame = &self.frames[depth];
+        let is_key = frame.keys.contains(&expr) && !matches!(frame.clause, Clause::Rows(_));
+        if expr.is_volatile() && !is_key {
             return Err(invalid(format!("the alias {:?} cannot be used here: its value is volatile", path[0].value))
                 .with_hint("compute it in a subquery"));
         }

@@ -17,7 +17,7 @@ use super::scope::Clause;
 use super::star::{adjusted, fields, members, of_tables};
 use super::window::check_window_names;
 use crate::limits::{MAX_DEPTH, too_deep};
-use crate::parse::{Marker, as_path, called, locate};
+use crate::parse::{Marker, as_path, called, locate, names};
 use crate::refuse::{invalid, refuse, take_apart, unsupported};
 
 /// What a select list is written against.
@@ -44,6 +44,8 @@ impl<'a> Binder<'a> {
         let from_tables = if marker == Some(Marker::Tables) { &[] } else { &from[..] };
         let input = self.from(from_tables)?.unwrap_or_else(|| Relation::new(Plan::one_row(), []));
         let input = lateral_views.iter().try_fold(input, |input, view| self.lateral_view(input, view))?;
+        let (ast::GroupByExpr::All(modifiers) | ast::GroupByExpr::Expressions(_, modifiers)) = group_by;
+        refuse(modifiers, "GROUP BY ... WITH")?;
         if let Some(marker) = marker {
             return self.respelt(marker, input, select, order_by);
         }
@@ -52,14 +54,11 @@ impl<'a> Binder<'a> {
             ast::SelectFlavor::FromFirstNoSelect => Item::all(&input.columns),
             _ => self.items(projection, &input.columns, named_window)?,
         };
-        let (group_by, modifiers) = match group_by {
-            ast::GroupByExpr::All(modifiers) => (GroupBy::All, modifiers),
-            ast::GroupByExpr::Expressions(keys, modifiers) => match keys.as_slice() {
-                [] => (GroupBy::No, modifiers),
-                keys => (GroupBy::Keys(keys), modifiers),
-            },
+        let group_by = match group_by {
+            ast::GroupByExpr::All(_) => GroupBy::All,
+            ast::GroupByExpr::Expressions(keys, _) if keys.is_empty() => GroupBy::No,
+            ast::GroupByExpr::Expressions(keys, _) => GroupBy::Keys(keys),
         };
-        refuse(modifiers, "GROUP BY ... WITH")?;
         let distinct = match distinct {
             None | Some(ast::Distinct::All) => Distinct::No,
             Some(ast::Distinct::Distinct) => Distinct::Rows,
@@ -190,7 +189,7 @@ impl<'a> Binder<'a> {
     fn name_within(&self, expr: &ast::Expr, input: &Input) -> Arc<str> {
         let Some(path) = as_path(expr) else { return label_among(expr, self.params, input.windows).into() };
         match input.finder.path(input.columns, path) {
-            Ok(Some((column, []))) => Arc::clone(&column.name),
+            Ok(Some((column, []))) if names(&path[path.len() - 1], &column.name) => Arc::clone(&column.name),
             _ => path[path.len() - 1].value.as_str().into(),
         }
     }

@@ -1,5 +1,6 @@
 //! What a `*` stands for.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use dunnart_expr::Expr;
@@ -7,6 +8,7 @@ use dunnart_vector::{Code, DataType, Error, Result};
 use sqlparser::ast;
 
 use super::block::{Item, Source};
+use super::name_index::NameIndex;
 use super::relation::{Finder, Named, unknown_column, unknown_table};
 use crate::parse::{names, simple_name};
 use crate::refuse::take_apart;
@@ -59,19 +61,22 @@ pub fn adjusted<'a>(mut expanded: Expanded<'a>, options: &'a ast::WildcardAdditi
         Some(ast::ExcludeSelectItem::Single(name)) => std::slice::from_ref(name),
         Some(ast::ExcludeSelectItem::Multiple(names)) => names.as_slice(),
     };
+    let (mut index, mut dropped) = (index_of(&expanded), HashSet::new());
     for name in excluded {
         let parts: Vec<&ast::Ident> = name.0.iter().filter_map(ast::ObjectNamePart::as_ident).collect();
-        let positions = match parts[..] {
-            [table, column] => positions(&expanded, Some(table), column)?,
-            _ => positions(&expanded, None, simple_name(name)?)?,
-        };
-        for position in positions.into_iter().rev() {
-            expanded.remove(position);
-        }
+        dropped.extend(match parts[..] {
+            [table, column] => positions(&expanded, &index, Some(table), column)?,
+            _ => positions(&expanded, &index, None, simple_name(name)?)?,
+        });
+    }
+    if !dropped.is_empty() {
+        let mut positions = 0..;
+        expanded.retain(|_| positions.next().is_some_and(|position| !dropped.contains(&position)));
+        index = index_of(&expanded);
     }
     for replacement in opt_replace.iter().flat_map(|replace| &replace.items) {
         let ast::ReplaceSelectElement { expr, column_name, as_keyword: _ } = &**replacement;
-        for position in positions(&expanded, None, column_name)? {
+        for position in positions(&expanded, &index, None, column_name)? {
             expanded[position].1 = Item::aliased(&column_name.value, expr);
         }
     }
@@ -81,7 +86,8 @@ pub fn adjusted<'a>(mut expanded: Expanded<'a>, options: &'a ast::WildcardAdditi
         Some(ast::RenameSelectItem::Multiple(pairs)) => pairs.as_slice(),
     };
     // All are found before any is renamed, so that two names can be exchanged.
-    let found = renamed.iter().map(|pair| positions(&expanded, None, &pair.ident)).collect::<Result<Vec<_>>>()?;
+    let found =
+        renamed.iter().map(|pair| positions(&expanded, &index, None, &pair.ident)).collect::<Result<Vec<_>>>()?;
     for (pair, positions) in renamed.iter().zip(found) {
         for position in positions {
             expanded[position].1.name = pair.alias.value.as_str().into();
@@ -91,12 +97,21 @@ pub fn adjusted<'a>(mut expanded: Expanded<'a>, options: &'a ast::WildcardAdditi
     Ok(expanded.into_iter().map(|(_, item)| item).collect())
 }
 
+fn index_of(expanded: &Expanded) -> NameIndex {
+    NameIndex::of(expanded.iter().map(|(_, item)| &*item.name))
+}
+
 /// Where the items called `name` are. There is at least one.
-fn positions(expanded: &Expanded, table: Option<&ast::Ident>, name: &ast::Ident) -> Result<Vec<usize>> {
+fn positions(
+    expanded: &Expanded,
+    index: &NameIndex,
+    table: Option<&ast::Ident>,
+    name: &ast::Ident,
+) -> Result<Vec<usize>> {
     let is_called = |(own_table, item): &(Option<Arc<str>>, Item)| {
         names(name, &item.name) && table.is_none_or(|table| own_table.as_deref().is_some_and(|own| names(table, own)))
     };
-    let positions: Vec<usize> = (0..expanded.len()).filter(|&index| is_called(&expanded[index])).collect();
+    let positions: Vec<usize> = index.alike(name).filter(|&position| is_called(&expanded[position])).collect();
     if positions.is_empty() {
         return Err(unknown_column(name, expanded.iter().map(|(_, item)| &*item.name)));
     }

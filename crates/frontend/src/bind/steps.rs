@@ -1,5 +1,7 @@
 //! The steps of an API plan.
 
+use std::collections::{HashMap, HashSet};
+
 use dunnart_plan::{Column, JoinKind};
 use dunnart_vector::{Code, Error, Result};
 
@@ -74,12 +76,13 @@ impl<'a> Binder<'a> {
             Operation::WithColumns(added) => {
                 let input = input();
                 let mut items = Item::all(&input.columns);
-                for (position, (name, expr)) in added.iter().enumerate() {
-                    if added[..position].iter().any(|(earlier, _)| earlier == name) {
-                        return Err(taken(name));
-                    }
-                    match items.iter_mut().find(|item| *item.name == **name) {
-                        Some(replaced) => *replaced = Item::aliased(name, expr),
+                let places: HashMap<&str, usize> =
+                    input.columns.iter().map(|named| &*named.column.name).zip(0..).collect();
+                let mut seen = HashSet::new();
+                for (name, expr) in added {
+                    match places.get(name.as_str()) {
+                        _ if !seen.insert(name) => return Err(taken(name)),
+                        Some(&place) => items[place] = Item::aliased(name, expr),
                         None => items.push(Item::aliased(name, expr)),
                     }
                 }
@@ -93,6 +96,7 @@ impl<'a> Binder<'a> {
             Operation::Nearest(nearest) => self.nearest(input(), input(), nearest),
             Operation::Transform(transform) => self.transform(inputs, transform),
             Operation::Sample { size, seed } => self.sample(input(), *size, *seed),
+            Operation::Pivot(pivot) => self.api_pivot(input(), pivot),
             Operation::Unpivot(unpivot) => self.unpivot(input(), unpivot),
             Operation::Describe => self.describe(input()),
             Operation::Quantiles { columns, quantiles } => self.quantiles(input(), columns, quantiles),

@@ -1,7 +1,5 @@
 //! `CREATE VIEW`.
 
-use std::collections::HashSet;
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use dunnart_expr::Expr;
@@ -13,7 +11,7 @@ use super::statement::if_exists;
 use crate::parse::Sql;
 use crate::refuse::{refuse, take_apart};
 use crate::request::Body;
-use crate::{DEFAULT_SCHEMA, Request, Statement, TableName};
+use crate::{Request, Statement, TableName};
 
 impl Binder<'_> {
     pub fn create_view(&mut self, create: &ast::CreateView, values: &Arc<[Expr]>) -> Result<Statement> {
@@ -26,41 +24,16 @@ impl Binder<'_> {
         }
         refuse(&(*options != ast::CreateTableOptions::None), "a view option")?;
         let view = TableName::of(name)?;
-        let mut query = query.clone();
-        self.qualify_neighbours(&mut query, &view);
-        let query =
-            if columns.is_empty() { query } else { with_column_list(&query, &ast::Ident::new(&view.name), columns)? };
+        let query = if columns.is_empty() {
+            query.clone()
+        } else {
+            with_column_list(query, &ast::Ident::new(&view.name), columns)?
+        };
         let sql = Sql { statement: ast::Statement::Query(query), params: Arc::clone(values) };
-        let stream = Request::new(Body::Sql(Box::new(sql)))?;
+        let stream = Request::of_view(Body::Sql(Box::new(sql)), Some(view.clone()))?;
         // Binding it now shows its errors at once, and refuses a view that would read itself.
         self.stream(&view.to_string(), &stream)?;
         Ok(Statement::CreateView { name: view.to_string(), if_exists: if_exists(*or_replace, *if_not_exists)?, stream })
-    }
-
-    /// Within a view, a bare name means a table of the view's own schema before one of the default schema.
-    fn qualify_neighbours(&self, query: &mut ast::Query, view: &TableName) {
-        struct CteNames(HashSet<String>);
-        impl ast::Visitor for CteNames {
-            type Break = ();
-
-            fn pre_visit_query(&mut self, query: &ast::Query) -> ControlFlow<()> {
-                let ctes = query.with.iter().flat_map(|with| &with.cte_tables);
-                self.0.extend(ctes.map(|cte| cte.alias.name.value.to_lowercase()));
-                ControlFlow::Continue(())
-            }
-        }
-        let mut own = CteNames(HashSet::from([view.name.to_lowercase()]));
-        let _ = ast::Visit::visit(query, &mut own);
-        let _: ControlFlow<()> = ast::visit_relations_mut(query, |table| {
-            if let [ast::ObjectNamePart::Identifier(name)] = &table.0[..]
-                && !view.is_in(DEFAULT_SCHEMA)
-                && !own.0.contains(&name.value.to_lowercase())
-                && self.catalog.entry(&TableName { name: name.value.clone(), ..view.clone() }.to_string()).is_some()
-            {
-                table.0.insert(0, ast::ObjectNamePart::Identifier(ast::Ident::with_span(name.span, &view.schema)));
-            }
-            ControlFlow::Continue(())
-        });
     }
 }
 

@@ -15,9 +15,12 @@ use super::lower_aggregates::any_value;
 use crate::facts::Dependencies;
 use crate::{ColumnIds, Plan};
 
+/// Each key is tested against all the others, which for more would take longer than it could save.
+const MOST_KEYS: usize = 256;
+
 pub fn apply(plan: &mut Plan, _: &mut ColumnIds) {
     let Plan::Aggregate { input, keys, aggregates } = plan else { return };
-    if keys.len() < 2 {
+    if !(2..=MOST_KEYS).contains(&keys.len()) {
         return;
     }
     let dependencies = Dependencies::of(input);

@@ -78,8 +78,8 @@ impl Lowering<'_> {
         finest_first.sort_by_key(|&at| std::cmp::Reverse(sets[at].len()));
         for at in finest_first {
             let parent = parents.as_ref().and_then(|parents| levels[parents[at]?].as_ref()).unwrap_or(&root);
-            let is_done = parents.is_some()
-                && parent.keys.iter().enumerate().all(|(key, kept)| kept.is_none() || sets[at].contains(&key));
+            // The parent has every key of the set.
+            let is_done = parents.is_some() && parent.keys.iter().flatten().count() == sets[at].len();
             let parent = self.copy(parent);
             let level = if is_done { parent } else { self.group(parent, &sets[at], &columns) };
             let is_read = !is_done && parents.as_ref().is_some_and(|parents| parents.contains(&Some(at)));
@@ -102,8 +102,10 @@ impl Lowering<'_> {
     /// Groups by the keys of `set`. The results take their names from `columns`: those of the keys, then the rest.
     fn group(&mut self, level: Level, set: &[usize], columns: &[Column]) -> Level {
         let (key_names, names) = columns.split_at(level.keys.len());
-        let keys: Vec<Option<(Column, Expr)>> = (level.keys.into_iter().zip(key_names).enumerate())
-            .map(|(at, (key, name))| key.filter(|_| set.contains(&at)).map(|key| (self.ids.like(name), key)))
+        let mut is_in_set = vec![false; key_names.len()];
+        set.iter().for_each(|&at| is_in_set[at] = true);
+        let keys: Vec<Option<(Column, Expr)>> = (level.keys.into_iter().zip(key_names).zip(is_in_set))
+            .map(|((key, name), is_in_set)| key.filter(|_| is_in_set).map(|key| (self.ids.like(name), key)))
             .collect();
         let aggregates: Vec<_> =
             names.iter().zip(level.aggregates).map(|(name, call)| (self.ids.like(name), call)).collect();
@@ -140,7 +142,8 @@ impl Lowering<'_> {
 /// For each set, the smallest of those with more keys that has all of its own.
 fn parents(sets: &[Vec<usize>]) -> Vec<Option<usize>> {
     let parent = |set: &Vec<usize>| {
-        let covers = |&at: &usize| sets[at].len() > set.len() && set.iter().all(|key| sets[at].contains(key));
+        let covers =
+            |&at: &usize| sets[at].len() > set.len() && set.iter().all(|key| sets[at].binary_search(key).is_ok());
         (0..sets.len()).filter(covers).min_by_key(|&at| sets[at].len())
     };
     sets.iter().map(parent).collect()

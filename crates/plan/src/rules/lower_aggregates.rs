@@ -32,7 +32,7 @@ pub fn apply(plan: &mut Plan, ids: &mut ColumnIds) {
             call = call.with_position(position.get_or_insert_with(|| add_position(input, ids)).clone());
         }
         // The parts of an average must see the same draw.
-        for arg in call.exprs_mut().into_iter().filter(|arg| arg.is_volatile()) {
+        for arg in call.exprs_mut().filter(|arg| arg.is_volatile()) {
             *arg = input.column_for(arg, "drawn", ids).expr();
         }
         let mut share = |call, own: Option<&Column>| {

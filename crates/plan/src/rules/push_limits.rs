@@ -11,7 +11,10 @@
 //! ```
 //!
 //! The right side of an `EXISTS` without a condition needs one row. No limit passes a filter, a join, an explode or an
-//! aggregate: those may need any number of rows to make one.
+//! aggregate: those may need any number of rows to make one. A recursion is told when it has made enough, as it may
+//! have no other end.
+
+use dunnart_expr::Expr;
 
 use crate::Plan;
 
@@ -44,6 +47,14 @@ fn limit(mut plan: Plan, skip: u64, fetch: Option<u64>) -> Plan {
         }
         (Plan::Recursive(recursive), Some(fetch)) => {
             recursive.enough = Some(skip.saturating_add(fetch));
+            apply(&mut plan);
+        }
+        (Plan::Filter { input, predicate }, Some(fetch)) => {
+            if let Plan::Recursive(recursive) = &mut **input
+                && !predicate.iter().any(Expr::is_volatile)
+            {
+                (recursive.enough, recursive.counted) = (Some(skip.saturating_add(fetch)), predicate.clone());
+            }
             apply(&mut plan);
         }
         (Plan::Union { inputs, .. }, Some(fetch)) => {

@@ -126,6 +126,19 @@ pub fn inspection(mut nodes: Vec<Node>) -> Vec<Node> {
     select(marker).into_iter().chain([Node::word("FROM", span)]).chain(subject).collect()
 }
 
+/// `CREATE TABLE t (a, b) AS query` becomes `CREATE TABLE t AS SELECT * FROM (query) AS t (a, b)`.
+pub fn created_columns(nodes: &mut Vec<Node>) {
+    let Some(at) = nodes.iter().position(Node::is_parentheses) else { return };
+    let are_names = nodes[at].inner.split(|node| node.token == Token::Comma).all(|column| column.len() == 1);
+    let is_table = starts_with(nodes, &["create"]) && position(&nodes[..at], &["table"]).is_some();
+    if is_table && are_names && position(nodes, &["as"]) == Some(at + 1) {
+        let span = nodes[at].span;
+        let query = Node::parentheses(nodes.split_off(at + 2), span);
+        let alias = [Node::word("AS", span), nodes[at - 1].clone(), nodes.remove(at)];
+        nodes.extend(select_all_from(span).into_iter().chain([query]).chain(alias));
+    }
+}
+
 /// Whether the node at `at` starts a clause of a query.
 pub fn starts_clause(nodes: &[Node], at: usize) -> bool {
     use Keyword::*;

@@ -44,14 +44,37 @@ struct Brackets<'a> {
     lead: Option<&'a Node>,
 }
 
+/// Turns `COPY t (a, b) TO` into `COPY (SELECT a, b FROM t) TO`. Only a query is respelt, and not the options.
+fn copy(mut nodes: Vec<Node>) -> Result<Vec<Node>> {
+    let span = nodes[0].span;
+    if let Some(to @ 2..) = nodes.iter().position(|node| node.is("to") || node.is("from"))
+        && nodes[to].is("to")
+        && !nodes[1].is_parentheses()
+    {
+        let mut table: Vec<_> = nodes.drain(1..to).collect();
+        let columns = table.pop_if(|last| last.is_parentheses());
+        let columns = columns.map_or_else(|| vec![Node::new(Token::Mul, span)], |list| list.inner);
+        let query = [vec![Node::word("SELECT", span)], columns, vec![Node::word("FROM", span)], table];
+        nodes.insert(1, Node::parentheses(query.concat(), span));
+    }
+    if let Some(query) = nodes.get_mut(1).filter(|query| query.is_parentheses()) {
+        query.inner = level(mem::take(&mut query.inner), Some(Brackets { opener: &Token::LParen, lead: None }))?;
+    }
+    Ok(nodes)
+}
+
 fn level(mut nodes: Vec<Node>, brackets: Option<Brackets>) -> Result<Vec<Node>> {
+    if brackets.is_none() && nodes.first().is_some_and(|verb| verb.is("copy")) {
+        return copy(nodes);
+    }
     if brackets.is_none_or(|brackets| *brackets.opener == Token::LParen) {
         let lead = brackets.and_then(|brackets| brackets.lead);
         if lead.is_some_and(|lead| ["rollup", "cube", "sets"].iter().any(|word| lead.is(word))) {
             nodes = clauses::whole_keys(nodes);
         }
-        if brackets.is_some() {
-            clauses::leading_select(&mut nodes);
+        match brackets {
+            Some(_) => clauses::leading_select(&mut nodes),
+            None => clauses::created_columns(&mut nodes),
         }
         nodes = clauses::inspection(reshape::pivots(nodes));
         nodes = clauses::prefix_aliases(sample::samples(nodes)?);

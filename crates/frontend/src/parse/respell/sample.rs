@@ -9,6 +9,7 @@ use sqlparser::tokenizer::Token;
 use super::clauses::starts_clause;
 use super::tree::{Node, starts_with};
 use crate::parse::{Marker, locate_at};
+use crate::refuse::invalid;
 
 pub fn samples(nodes: Vec<Node>) -> Result<Vec<Node>> {
     let starts_sample = |rest: &[Node]| starts_with(rest, &["using", "sample"]) || starts_with(rest, &["tablesample"]);
@@ -22,7 +23,8 @@ pub fn samples(nodes: Vec<Node>) -> Result<Vec<Node>> {
         if starts_clause(&nodes, at) {
             let ended = (clause == Keyword::FROM).then_some(respelt.len());
             clause = node.keyword();
-            end_of_from = ended.or(end_of_from).filter(|_| clause != Keyword::FROM);
+            let starts_query = matches!(clause, Keyword::UNION | Keyword::INTERSECT | Keyword::EXCEPT);
+            end_of_from = ended.or(end_of_from).filter(|_| clause != Keyword::FROM && !starts_query);
         }
         if !starts_sample(&nodes[at..]) {
             respelt.push(node.clone());
@@ -35,6 +37,9 @@ pub fn samples(nodes: Vec<Node>) -> Result<Vec<Node>> {
             locate_at(error.with_hint("write 100 ROWS, or 10 PERCENT REPEATABLE (seed)"), node.span.start)
         })?;
         if node.is("using") {
+            if end_of_from.is_none() && clause != Keyword::FROM {
+                return Err(locate_at(invalid("USING SAMPLE needs a FROM clause"), node.span.start));
+            }
             let place = end_of_from.unwrap_or(respelt.len());
             respelt.splice(place..place, [Node::comma(node.span)].into_iter().chain(call));
         } else {

@@ -10,7 +10,7 @@ use crate::exprs::{
 };
 use crate::rules::push_limits::combined;
 use crate::tree::ids_of;
-use crate::{Column, Join, JoinKey, JoinKind, Plan};
+use crate::{Column, Join, JoinKey, JoinKind, Plan, SortKey};
 
 impl Outer<'_> {
     pub fn lift(&mut self, mut plan: Plan) -> Lifted {
@@ -126,7 +126,11 @@ impl Outer<'_> {
         let bound = |comparison, rows: u64| compare(comparison, column.expr(), bigint(rows.min(i64::MAX as u64)));
         let after = (skip > 0).then(|| bound(Comparison::Gt, skip));
         let within = fetch.map(|fetch| bound(Comparison::Le, skip.saturating_add(fetch)));
-        self.lift(input.number(column, Vec::new(), order).filter(after.into_iter().chain(within).collect()))
+        // Numbering leaves the rows where they are, but `list` and its kin must meet them sorted.
+        let is_sorted = !order.is_empty() && fetch.is_none_or(|fetch| fetch > 1);
+        let keys = vec![SortKey { expr: column.expr(), descending: false, nulls_first: false }];
+        let kept = input.number(column, Vec::new(), order).filter(after.into_iter().chain(within).collect());
+        self.lift(if is_sorted { Plan::Sort { input: Box::new(kept), keys, top: None } } else { kept })
     }
 
     fn union(&mut self, mut plan: Plan) -> Lifted {
