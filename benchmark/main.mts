@@ -1,6 +1,7 @@
 import { type Options, parseOptions, USAGE, UsageError } from './options.mjs'
 import { asOf } from './workloads/as-of.mjs'
 import { csv } from './workloads/csv.mjs'
+import { json } from './workloads/json.mjs'
 import { explode } from './workloads/explode.mjs'
 import { api } from './workloads/api.mjs'
 import { functions } from './workloads/functions.mjs'
@@ -9,6 +10,7 @@ import { h2o } from './workloads/h2o.mjs'
 import { latency } from './workloads/latency.mjs'
 import { memory } from './workloads/memory.mjs'
 import { rows } from './workloads/rows.mjs'
+import { s3 } from './workloads/s3.mjs'
 import { scaling } from './workloads/scaling.mjs'
 import { spill } from './workloads/spill.mjs'
 import { tpcds } from './workloads/tpcds.mjs'
@@ -16,6 +18,7 @@ import { tpch } from './workloads/tpch.mjs'
 import { types } from './workloads/types.mjs'
 import { weblog } from './workloads/weblog.mjs'
 import { windows } from './workloads/windows.mjs'
+import { write } from './workloads/write.mjs'
 
 const WORKLOADS = new Map(
   Object.entries({
@@ -33,6 +36,9 @@ const WORKLOADS = new Map(
     api,
     types,
     csv,
+    s3,
+    json,
+    write,
     explode,
     'as-of': asOf,
     windows,

@@ -22,6 +22,9 @@ Workloads
   rows      a million rows at scale 1, to objects and from objects
   guest     stalls of the event loop, delays beside heavy queries, and aborts
   csv       scans of lineitem.csv, TPC-H from .tbl files, and many, wide and tiny files
+  json      scans of lineitem as NDJSON and as an array, of nested events, and of many, wide and tiny files
+  s3        query 6 from MinIO, with 30 ms added to each request and without
+  write     lineitem from memory to Parquet, CSV, JSON and Arrow, beside Polars and DuckDB
   explode   lists of structs, exploded and filtered: 5 million orders at scale 1
   as-of     an as-of join of 5 million rows a side at scale 1
   windows   shift, windows of time, patterns and over(): 5 million rows at scale 1

@@ -4,15 +4,12 @@ import { execFileSync } from 'node:child_process'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Context } from 'dunnart'
-import { type Engine, type EngineName, ENGINES, quote } from '../engines/engine.mjs'
+import { type EngineName, quote } from '../engines/engine.mjs'
 import type { Options } from '../options.mjs'
-import { type Answer, difference } from '../support/answer.mjs'
 import { cachedFolder } from '../support/cache.mjs'
-import type { Entry } from '../support/contest.mjs'
 import { pythonEnvironment } from '../support/python.mjs'
 import { range } from '../support/random.mjs'
-import { figure, publish, ratio, table } from '../support/report.mjs'
-import { time } from '../support/timing.mjs'
+import { compareScans, type Scan } from '../support/scans.mjs'
 import { tpchQueries } from '../tpch/queries.mjs'
 
 const TABLES = ['customer', 'orders', 'lineitem']
@@ -36,7 +33,7 @@ function writeFiles(folder: string, scale: number) {
 }
 
 /** Polars has to be told to look for dates, which the others find. */
-const scan = (label: string, path: string, select: string): Entry & { name: string } => ({
+const scan = (label: string, path: string, select: string): Scan => ({
   name: label.split(/\W/)[0]!.toLowerCase(),
   label,
   sql: (engine) =>
@@ -74,36 +71,9 @@ async function entries(folder: string, scale: number) {
   return { views, all }
 }
 
-export async function csv({ scale, data, against, threads, runs, chosen, out }: Options) {
+export async function csv(options: Options) {
+  const { scale, data } = options
   const folder = await cachedFolder(join(data, `csv-sf${scale}`), async (draft) => writeFiles(draft, scale))
   const { views, all } = await entries(folder, scale)
-  const engines = new Map<EngineName, Engine>()
-  for (const name of new Set<EngineName>(['dunnart', 'duckdb', ...against.filter((peer) => peer !== 'spark')])) {
-    engines.set(name, await ENGINES[name].open(threads))
-    if (name !== 'polars') for (const view of views) await engines.get(name)!.execute(view)
-  }
-  const [rows, faults]: [string[][], string[]] = [[], []]
-  for (const { label, sql } of chosen(all, ({ name }) => name)) {
-    const [times, answers] = [[] as number[], [] as Answer[]]
-    for (const [name, engine] of [...engines].filter(([name]) => sql(name))) {
-      answers.push(await engine.answer(sql(name)))
-      times.push(Math.min(...(await time(`${label}: ${name}`, runs, () => engine.run(sql(name))))))
-    }
-    const found = difference(answers[0]!, answers[1]!)
-    if (found) faults.push(`**Dunnart differs from DuckDB (${label}):** ${found}`)
-    rows.push([label, figure(times[0]!), ...times.slice(1).flatMap((peer) => [figure(peer), ratio(peer / times[0]!)])])
-  }
-  const versions = []
-  for (const [name, engine] of engines) {
-    versions.push(`${ENGINES[name].title} ${await engine.version()}`)
-    await engine.close()
-  }
-  if (faults.length > 0) process.exitCode = 1
-  const peers = [...engines.keys()].slice(1).flatMap((peer) => [ENGINES[peer].title, 'Ratio'])
-  publish(out, `csv-sf${scale}`, [
-    `## CSV at scale ${scale}`,
-    `Milliseconds, best of ${runs} after a warm-up, on ${threads} threads. ${versions.join(', ')}.`,
-    table(['Query', 'Dunnart', ...peers], rows),
-    ...(faults.length > 0 ? faults : ["Every answer equals DuckDB's."]),
-  ])
+  await compareScans('CSV', all, views, options)
 }
