@@ -842,6 +842,7 @@ function __napiStampBindingTarget(exportsObject, target) {
 // linked import resolves to `undefined`.
 module.exports.__napiBindingTarget = __napiStampBindingTarget(nativeBinding, __napiLoadedBindingTarget)
 module.exports = nativeBinding
+module.exports.Answer = nativeBinding.Answer
 module.exports.Chunks = nativeBinding.Chunks
 module.exports.Cursor = nativeBinding.Cursor
 module.exports.Importer = nativeBinding.Importer

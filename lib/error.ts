@@ -18,6 +18,7 @@ export type ErrorCode =
   | 'TOO_MANY_ROWS'
   | 'CONSTRAINT'
   | 'FILE_NOT_FOUND'
+  | 'ACCESS_DENIED'
   | 'CORRUPT_FILE'
   | 'IO'
   | 'OUT_OF_MEMORY'

@@ -6,6 +6,8 @@ import { resolve } from 'node:path'
 import { checkChoice, checkInteger, checkOptions, checkText } from './check.js'
 import { invalid } from './error.js'
 import type { SessionOptions } from './native.js'
+import type { AllowedPaths } from './storage/confinement.js'
+import type { S3Options } from './storage/s3-client.js'
 
 export interface ContextOptions {
   /** How many threads one query may use. By default, one for each core that the process may use. */
@@ -22,6 +24,13 @@ export interface ContextOptions {
   tempDir?: string
   /** The zone in which instants are read as dates and times of day, such as `'Europe/Berlin'`. By default, UTC. */
   timeZone?: string
+  /** How to reach `s3://` URLs. By default, as the AWS SDK does. */
+  s3?: S3Options
+  /**
+   * The only folders and URL prefixes that queries may read and write: one list for both, or one for each.
+   * By default, they may reach whatever the process can.
+   */
+  allowedPaths?: AllowedPaths
 }
 
 /** What `setConfig` can change. */
@@ -69,7 +78,7 @@ function zoneName(zone: unknown): string {
 }
 
 export function sessionOptions(options: ContextOptions): SessionOptions {
-  checkOptions(options, ['threads', 'memoryLimit', 'tempDir', 'timeZone'])
+  checkOptions(options, ['threads', 'memoryLimit', 'tempDir', 'timeZone', 's3', 'allowedPaths'])
   const { threads, memoryLimit, tempDir, timeZone } = options
   const testing: object = Reflect.get(options, TESTING) ?? {}
   checkOptions(testing, ['optimize', 'validate', 'batchRows', 'spillBytes', 'faults'])

@@ -1,5 +1,6 @@
 // The steps that read files, in any format. crates/frontend/src/readers.rs defines their form.
 
+import { unescape } from 'node:querystring'
 import { fileURLToPath } from 'node:url'
 
 import { checkOptions, checkText } from '../check.js'
@@ -7,7 +8,7 @@ import { invalid } from '../error.js'
 import type { Fields } from '../stream/node.js'
 import { type Bytes, feedOf, isBytes } from './bytes.js'
 
-/** A file, a folder, or a pattern such as `'data/*.parquet'`. A URL must be a `file:` one. */
+/** A file, a folder, or a pattern such as `'data/*.parquet'`. It may be a URL: `file:`, `s3:`, `http:` or `https:`. */
 export type Path = string | URL
 
 /** Files, or the bytes of one. */
@@ -22,14 +23,20 @@ export interface FileOptions {
 
 export type ParquetOptions = FileOptions
 
+/** In a string, the key of an S3 object stands as it is, but a `URL` escapes it. */
+function urlText(url: URL): string {
+  if (url.protocol === 'file:') return fileURLToPath(url)
+  return url.protocol === 's3:' ? unescape(url.href) : url.href
+}
+
 export const FILE_OPTIONS = ['nameColumn', 'hivePartitioning']
 
-function pathList(paths: Path | readonly Path[]): string[] {
+export function pathList(paths: Path | readonly Path[]): string[] {
   const list = [paths].flat()
   if (list.length === 0) throw invalid('the paths', 'at least one', paths)
   return list.map((path) => {
     if (path === '') throw invalid('a path', 'at least one character long', path)
-    return checkText('a path', path instanceof URL && path.protocol === 'file:' ? fileURLToPath(path) : path)
+    return checkText('a path', path instanceof URL ? urlText(path) : path)
   })
 }
 
@@ -38,12 +45,23 @@ export function fileFields(format: string, input: FileInput, options: FileOption
   const { nameColumn } = options
   if (nameColumn !== undefined && checkText('nameColumn', nameColumn) === '')
     throw invalid('nameColumn', 'at least one character long', nameColumn)
-  const given = Object.entries(options).filter(([, value]) => value !== undefined)
+  const given = Object.entries(options)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => [name, value === Infinity ? -1 : value])
   const from = isBytes(input) ? { feed: feedOf(input) } : { paths: pathList(input) }
   return { op: 'readFiles', source: { format, ...from, options: given, sniffs } }
 }
 
-export function parquetFields(paths: Path | readonly Path[], options: ParquetOptions): Fields {
+export function wholeFileFields(paths: Path | readonly Path[]): Fields {
+  return fileFields('blob', pathList(paths), {})
+}
+
+/** For the formats that are read by position, and so not from a stream. */
+export function columnarFields(
+  format: 'parquet' | 'arrow',
+  paths: Path | readonly Path[],
+  options: FileOptions,
+): Fields {
   checkOptions(options, FILE_OPTIONS)
-  return fileFields('parquet', pathList(paths), options)
+  return fileFields(format, pathList(paths), options)
 }

@@ -7,6 +7,8 @@ import type { Callable } from '../host/callable.js'
 import { Calls } from '../host/calls.js'
 import type { NamedFunction } from '../host/register.js'
 import { type Call, type Failure, Run, type Session } from '../native.js'
+import type { Storage } from '../storage/storage.js'
+import { Transfers } from '../storage/transfers.js'
 import { isFailure, unwrap } from './failure.js'
 import type { FlatPlan, Step } from './node.js'
 
@@ -41,7 +43,10 @@ export class Engine {
   readonly functions = new Map<string, NamedFunction>()
   readonly streamCallables = new Map<string, readonly Callable[]>()
 
-  constructor(session: Session) {
+  readonly storage: Storage
+
+  constructor(session: Session, storage: Storage) {
+    this.storage = storage
     this.#session = session
   }
 
@@ -83,6 +88,7 @@ export class Engine {
     this.functions.clear()
     this.streamCallables.clear()
     this.#session.close()
+    this.storage.close()
   }
 }
 
@@ -95,6 +101,7 @@ export class Job {
   readonly #options: RunOptions
   readonly #run: Run
   readonly #calls?: Calls
+  readonly #transfers: Transfers
   readonly #cleanups: (() => void)[] = []
   /** What a callback of the user's threw first. */
   #failure?: { error: unknown }
@@ -115,6 +122,7 @@ export class Job {
       throw invalid('onProgress', 'a function', onProgress)
     this.#engine = engine
     this.#steps = plan.steps
+    this.#transfers = new Transfers(engine.storage)
     this.#options = { signal, onProgress, onSkippedRows }
 
     const named = [...engine.functions.values()]
@@ -122,7 +130,7 @@ export class Job {
     const callables = [...named.map(({ callable }) => callable), ...unnamed]
     if (callables.length > 0) this.#calls = new Calls(callables, (error) => this.#fail(error))
     const declarations = [...named.map((it) => it.declaration), ...unnamed.map(({ id, name }) => ({ id, name }))]
-    this.#run = new Run(declarations, answerer(this.#calls && new WeakRef(this.#calls)))
+    this.#run = new Run(declarations, answerer(this.#calls && new WeakRef(this.#calls)), this.#transfers.take)
   }
 
   /** Throws if the job has been told to stop. */
@@ -149,6 +157,7 @@ export class Job {
   /** Frees what the run holds, and closes its sources. */
   end(): void {
     this.#calls?.close()
+    this.#transfers.close()
     for (const cleanup of this.#cleanups.splice(0)) cleanup()
     const { onSkippedRows } = this.#options
     this.#options.onSkippedRows = undefined
@@ -175,7 +184,12 @@ export class Job {
   async commit<T>(start: Start<T>): Promise<T> {
     this.check()
     const { signal, onProgress } = this.#options
-    const work = start(this.#engine.session, this.#run)
+    const work = start(this.#engine.session, this.#run).then(async (outcome) => {
+      if (isFailure(outcome)) this.#transfers.close()
+      // So that no upload outlives the call.
+      await this.#transfers.settled()
+      return outcome
+    })
     const cancel = () => this.#run.cancel()
     signal?.addEventListener('abort', cancel)
     const timer = onProgress && setInterval(() => this.#report(), PROGRESS_MILLIS)

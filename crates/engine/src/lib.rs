@@ -17,12 +17,15 @@ mod scope;
 mod script;
 mod session;
 mod threads;
+mod write;
 
 pub use dataset::Dataset;
+pub use dunnart_formats::Allowed;
 pub use dunnart_plan::ExplainMode;
 pub use dunnart_vector::arrow::ForeignArray;
-pub use dunnart_vector::{DataType, Error, Field, Result};
+pub use dunnart_vector::{DataType, Error, Field, Result, without_secrets};
 pub use export::{ArrayData, Chunk, Cursor, Form, Output, OwnedBytes};
+pub use files::{Answer, Transfer};
 pub use host::{Call, Function, Host, Reply};
 pub use import::{ForeignBatch, Imported};
 pub use options::Options;

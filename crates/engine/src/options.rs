@@ -4,6 +4,8 @@ use std::num::NonZero;
 use std::path::Path;
 use std::sync::Arc;
 
+use dunnart_formats::Allowed;
+
 #[derive(Clone, Debug)]
 pub struct Options {
     /// How many workers one query may use.
@@ -14,6 +16,8 @@ pub struct Options {
     pub temp_dir: Arc<Path>,
     /// The name of the session's time zone. `None` is UTC.
     pub time_zone: Option<String>,
+    /// If given, queries reach no other local files.
+    pub allowed: Option<Arc<Allowed>>,
     /// For tests: off, plans run nearly as they were written.
     pub optimize: bool,
     /// For tests: checks the plan after every rule.
@@ -33,6 +37,7 @@ impl Default for Options {
             memory_limit: usize::MAX / 2,
             temp_dir: std::env::temp_dir().into(),
             time_zone: None,
+            allowed: None,
             optimize: true,
             validate: cfg!(debug_assertions),
             batch_rows: None,

@@ -8,7 +8,7 @@ use futures::future::{AbortHandle, abortable};
 use parking_lot::Mutex;
 
 use crate::Host;
-use crate::files::FileLog;
+use crate::files::{FileLog, Transfer, Transfers};
 
 /// Cancels and watches one call of a session. That may take several executions in turn, as a script does.
 #[derive(Clone, Default)]
@@ -22,11 +22,18 @@ struct State {
     waits: Vec<AbortHandle>,
     files: Arc<FileLog>,
     host: Option<Arc<Host>>,
+    transfers: Transfers,
 }
 
 impl Run {
     pub fn with_host(host: Host) -> Self {
         Self(Arc::new(Mutex::new(State { host: Some(Arc::new(host)), ..State::default() })))
+    }
+
+    /// Lets the run reach remote files. `send` must not block.
+    pub fn with_transfers(self, send: impl Fn(Transfer) + Send + Sync + 'static) -> Self {
+        self.0.lock().transfers = Transfers::new(send);
+        self
     }
 
     pub fn cancel(&self) {
@@ -49,6 +56,10 @@ impl Run {
 
     pub(crate) fn host(&self) -> Option<Arc<Host>> {
         self.0.lock().host.clone()
+    }
+
+    pub(crate) fn transfers(&self) -> Transfers {
+        self.0.lock().transfers.clone()
     }
 
     pub(crate) fn files(&self) -> Arc<FileLog> {

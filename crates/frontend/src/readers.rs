@@ -1,13 +1,12 @@
 //! Files as a request names them: a quoted path, or a call such as `read_csv('a.csv', header = true)`.
 
 use dunnart_expr::Expr;
-use dunnart_vector::{Code, Error, Result, Value};
+use dunnart_vector::{Code, Error, Result, Value, shown_path};
 use serde::Deserialize;
 use serde_json::Value as Json;
 use sqlparser::ast::{self, FunctionArg, FunctionArgExpr};
 
 use crate::literal;
-use crate::refuse::unsupported;
 
 /// Files that are read as one table.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
@@ -32,6 +31,11 @@ pub struct FileSource {
 pub enum FileFormat {
     Parquet,
     Csv,
+    Json,
+    Arrow,
+    /// A row for each file, with its bytes or its text.
+    Blob,
+    Text,
 }
 
 /// The host's functions that give the bytes of a stream: for a look at its start, and to read it through.
@@ -43,10 +47,28 @@ pub struct FeedIds {
     pub is_repeatable: bool,
 }
 
+impl FileFormat {
+    /// By its extension.
+    pub fn of_path(path: &str) -> Option<Self> {
+        let path = shown_path(path).to_lowercase();
+        Some(match path.trim_end_matches(".gz").trim_end_matches(".zst").rsplit_once('.')?.1 {
+            "parquet" => Self::Parquet,
+            "csv" | "tsv" | "psv" | "tbl" | "txt" => Self::Csv,
+            "json" | "jsonl" | "ndjson" => Self::Json,
+            "arrow" | "arrows" | "feather" | "ipc" => Self::Arrow,
+            _ => return None,
+        })
+    }
+}
+
 impl FileSource {
     /// What plans call it.
     pub fn name(&self) -> String {
-        if self.feed.is_some() { "<stream>".into() } else { self.paths.join(", ") }
+        if self.feed.is_some() {
+            "<stream>".into()
+        } else {
+            self.paths.iter().map(|path| shown_path(path)).collect::<Vec<_>>().join(", ")
+        }
     }
 }
 
@@ -59,15 +81,20 @@ pub fn file_source(
     let [ast::ObjectNamePart::Identifier(ident)] = name.0.as_slice() else { return Ok(None) };
     let lower = ident.value.to_lowercase();
     let source =
-        |format, paths, options| FileSource { format, paths, feed: None, options, sniffs: lower == "sniff_csv" };
+        |format, paths, options| FileSource { format, paths, feed: None, options, sniffs: lower.starts_with("sniff_") };
     let Some(args) = args else {
         let is_path = ident.quote_style == Some('\'') && lower.contains(['.', '/', '\\', '*']);
-        let format = format_of(&lower)?.or(is_path.then_some(FileFormat::Parquet));
+        let format = FileFormat::of_path(&lower).or(is_path.then_some(FileFormat::Parquet));
         return Ok(format.map(|format| source(format, vec![ident.value.clone()], Vec::new())));
     };
     let format = match lower.as_str() {
         "read_parquet" | "parquet_scan" => FileFormat::Parquet,
         "read_csv" | "read_csv_auto" | "sniff_csv" => FileFormat::Csv,
+        "read_json" | "read_json_auto" | "read_ndjson" | "read_ndjson_auto" | "sniff_json" => FileFormat::Json,
+        "read_json_objects" | "read_json_objects_auto" | "read_ndjson_objects" => FileFormat::Json,
+        "read_arrow" | "read_ipc" | "read_feather" => FileFormat::Arrow,
+        "read_blob" => FileFormat::Blob,
+        "read_text" => FileFormat::Text,
         _ => return Ok(None),
     };
     let misuse = || Error::new(Code::InvalidArgument, format!("{lower} takes a path or a list of paths, as constants"));
@@ -79,19 +106,14 @@ pub fn file_source(
         path => vec![path],
     };
     let paths = paths.iter().map(|path| path.as_str().map(str::to_owned).ok_or_else(misuse)).collect::<Result<_>>()?;
-    Ok(Some(source(format, paths, options.iter().map(|arg| option(arg, params)).collect::<Result<_>>()?)))
-}
-
-/// By the extension of a path in lower case.
-fn format_of(path: &str) -> Result<Option<FileFormat>> {
-    Ok(match path.trim_end_matches(".gz").trim_end_matches(".zst").rsplit_once('.') {
-        Some((_, "parquet")) => Some(FileFormat::Parquet),
-        Some((_, "csv" | "tsv" | "psv" | "tbl" | "txt")) => Some(FileFormat::Csv),
-        Some((_, kind @ ("json" | "jsonl" | "ndjson" | "arrow"))) => {
-            return Err(unsupported(format!("reading .{kind} files")));
-        }
-        _ => None,
-    })
+    let mut options: Vec<_> = options.iter().map(|arg| option(arg, params)).collect::<Result<_>>()?;
+    if lower.contains("ndjson") && !options.iter().any(|(name, _)| name.eq_ignore_ascii_case("format")) {
+        options.push(("format".into(), "newline_delimited".into()));
+    }
+    if lower.contains("json_objects") {
+        options.extend([("records".into(), false.into()), ("maximum_depth".into(), 0.into())]);
+    }
+    Ok(Some(source(format, paths, options)))
 }
 
 fn option(arg: &FunctionArg, params: &[Expr]) -> Result<(String, Json)> {

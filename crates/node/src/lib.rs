@@ -6,6 +6,7 @@ mod output;
 mod pieces;
 mod promise;
 mod session;
+mod transfers;
 
 use napi_derive::module_init;
 
@@ -15,6 +16,7 @@ pub use output::{ArrayData, Chunk, Column, Output};
 pub use pieces::{Chunks, Texts};
 pub use promise::{Failure, Position};
 pub use session::{Cursor, ExplainMode, Progress, RowForm, Run, Session, SessionOptions, StoredRows};
+pub use transfers::{Answer, Transfer, TransferStart};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

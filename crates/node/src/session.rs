@@ -14,6 +14,7 @@ use crate::input::Importer;
 use crate::output::{Output, columns};
 use crate::pieces::{Chunks, Texts};
 use crate::promise::{Failure, attempt, promise};
+use crate::transfers::{Transfer, sender};
 
 #[napi(object, object_to_js = false)]
 pub struct SessionOptions {
@@ -21,6 +22,8 @@ pub struct SessionOptions {
     pub memory_limit: i64,
     pub temp_dir: String,
     pub time_zone: Option<String>,
+    /// If given, the only local paths that may be read, and those that may be written.
+    pub allowed: Option<(Vec<String>, Vec<String>)>,
     pub optimize: Option<bool>,
     pub validate: Option<bool>,
     pub batch_rows: Option<u32>,
@@ -50,11 +53,15 @@ pub enum ExplainMode {
 impl From<SessionOptions> for engine::Options {
     fn from(options: SessionOptions) -> Self {
         let defaults = Self::default();
+        let paths = |paths: Vec<String>| paths.into_iter().map(Into::into).collect();
         Self {
             threads: options.threads.map_or(defaults.threads, |threads| threads as usize),
             memory_limit: options.memory_limit as usize,
             temp_dir: Path::new(&options.temp_dir).into(),
             time_zone: options.time_zone,
+            allowed: options
+                .allowed
+                .map(|(read, write)| Arc::new(engine::Allowed { read: paths(read), write: paths(write) })),
             optimize: options.optimize.unwrap_or(defaults.optimize),
             validate: options.validate.unwrap_or(defaults.validate),
             batch_rows: options.batch_rows.map(|rows| rows as usize),
@@ -172,6 +179,20 @@ impl Session {
         promise(env, self.0.clone().compute(self.source(run, plan, &datasets)), StoredRows::new)
     }
 
+    /// `target` is the JSON of what to write.
+    #[napi(catch_unwind, ts_return_type = "Promise<Output | Failure>")]
+    pub fn write<'env>(
+        &self,
+        env: &'env Env,
+        run: &Run,
+        plan: String,
+        datasets: Vec<&StoredRows>,
+        target: String,
+    ) -> napi::Result<Object<'env>> {
+        let work = self.0.clone().write(self.source(run, plan, &datasets), target);
+        promise(env, work, |_, output| Ok(Output::from(output)))
+    }
+
     #[napi(catch_unwind, ts_return_type = "Promise<Cursor | Failure>")]
     pub fn open<'env>(
         &self,
@@ -228,14 +249,19 @@ pub struct Run(engine::Run);
 
 #[napi]
 impl Run {
-    /// `answer` gets each call to one of the `functions`, and must not throw.
+    /// `answer` gets each call to one of the `functions`, and `transfer` each request for a remote file. Neither may throw.
     #[napi(constructor, catch_unwind)]
-    pub fn new(functions: Vec<HostFunction>, answer: Function<Call, ()>) -> napi::Result<Self> {
-        Ok(Self(if functions.is_empty() {
+    pub fn new(
+        functions: Vec<HostFunction>,
+        answer: Function<Call, ()>,
+        transfer: Function<Transfer, ()>,
+    ) -> napi::Result<Self> {
+        let run = if functions.is_empty() {
             engine::Run::default()
         } else {
             engine::Run::with_host(host(functions, &answer)?)
-        }))
+        };
+        Ok(Self(run.with_transfers(sender(&transfer)?)))
     }
 
     #[napi(catch_unwind)]

@@ -28,6 +28,8 @@ pub enum Code {
     TooManyRows,
     Constraint,
     FileNotFound,
+    /// By a server, or by the confinement of the session.
+    AccessDenied,
     CorruptFile,
     Io,
     OutOfMemory,
@@ -55,6 +57,7 @@ impl Code {
             Self::TooManyRows => "TOO_MANY_ROWS",
             Self::Constraint => "CONSTRAINT",
             Self::FileNotFound => "FILE_NOT_FOUND",
+            Self::AccessDenied => "ACCESS_DENIED",
             Self::CorruptFile => "CORRUPT_FILE",
             Self::Io => "IO",
             Self::OutOfMemory => "OUT_OF_MEMORY",

@@ -1,24 +1,35 @@
 //! Opens the files that a request names, in whatever format.
 
 mod csv;
+mod detected;
 mod feed;
+mod json;
 mod log;
 mod options;
+mod transfers;
 
 use std::sync::Arc;
 
-use dunnart_formats::{LocalStore, Origin, ParquetTable, Store};
+use dunnart_formats::{ConfinedStore, LocalStore, Origin, ParquetTable, RemoteStore, Store, Stores};
 use dunnart_frontend::{FileFormat, FileSource};
-use dunnart_vector::{Result, Table};
+use dunnart_vector::{DataType, Result, Table};
 
 use self::feed::HostFeed;
 pub(crate) use self::log::FileLog;
-use self::options::GivenOptions;
+pub(crate) use self::csv::mark;
+pub(crate) use self::options::GivenOptions;
+pub(crate) use self::transfers::Transfers;
+pub use self::transfers::{Answer, Transfer};
 use crate::{Run, Session};
 
 /// The one way to the files that a run reads and writes.
-pub(crate) fn store(_session: &Session, _run: &Run) -> Arc<dyn Store> {
-    Arc::new(LocalStore)
+/// URLs are confined by the host, which alone sees where they redirect to.
+pub(crate) fn store(session: &Session, run: &Run) -> Arc<dyn Store> {
+    let local: Box<dyn Store> = match &session.options().allowed {
+        Some(allowed) => Box::new(ConfinedStore::new(allowed)),
+        None => Box::new(LocalStore),
+    };
+    Arc::new(Stores { local, remote: Box::new(RemoteStore::new(Arc::new(run.transfers()), &session.0.budget)) })
 }
 
 /// Lists the files, and reads their footers or first lines. It blocks, so run it off the workers.
@@ -35,8 +46,26 @@ pub(crate) fn open(source: &FileSource, session: &Session, run: &Run) -> Result<
             given.finish()?;
             Arc::new(ParquetTable::open_in(store, &source.paths, &path_columns)?)
         }
+        FileFormat::Arrow => {
+            given.finish()?;
+            Arc::new(dunnart_formats::ArrowTable::open(store, &source.paths, &path_columns)?)
+        }
+        FileFormat::Json => {
+            let (options, journal) =
+                (json::options(given, path_columns, session.clock()?)?, run.files().journal(source));
+            let origins = origins("json")?;
+            let opening = run.unless_cancelled(dunnart_formats::open_json(&origins, options, &journal, budget));
+            let (table, detected) = futures::executor::block_on(opening)?;
+            if source.sniffs { json::described(&detected, table.fields(), budget)? } else { Arc::new(table) }
+        }
+        FileFormat::Blob | FileFormat::Text => {
+            GivenOptions::new(&source.options).finish()?;
+            let content = if source.format == FileFormat::Text { DataType::Text } else { DataType::Binary };
+            Arc::new(dunnart_formats::WholeFiles::open(store, &source.paths, content)?)
+        }
         FileFormat::Csv => {
-            let (options, journal) = (csv::options(given, path_columns)?, run.files().journal(source));
+            let (options, journal) =
+                (csv::options(given, path_columns, session.clock()?)?, run.files().journal(source));
             let origins = origins("csv")?;
             let opening = run.unless_cancelled(dunnart_formats::open_csv(&origins, options, &journal, budget));
             let (table, detected) = futures::executor::block_on(opening)?;

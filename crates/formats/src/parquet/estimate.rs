@@ -79,8 +79,10 @@ impl Typical {
     fn new(files: &Files, file: &File, leaf: usize) -> Self {
         let summary = file.footer.summary(leaf);
         let chunk = &file.footer.groups[summary.typical_group].chunks[leaf];
-        let dictionary =
-            summary.dictionary.get_or_init(|| dictionary_size(&*files.store.open(&file.entry).ok()?, chunk));
+        let dictionary = match file.entry.remote {
+            Some(_) => summary.dictionary.get().unwrap_or(&None),
+            None => summary.dictionary.get_or_init(|| dictionary_size(&*files.store.open(&file.entry).ok()?, chunk)),
+        };
         let values = (chunk.values as f64 - chunk.statistics.nulls.unwrap_or(0).max(0) as f64).max(1.0);
         let (bytes, count) = match *dictionary {
             Some(DictionarySize { entries, bytes }) => (bytes as f64, entries.max(1) as f64),
@@ -119,6 +121,7 @@ fn is_clustered(files: &Files, column: usize) -> bool {
 }
 
 /// Rows spread over one row group. A writer may put a whole chunk into one page, so less would cost no less.
+/// A remote file gives none, as the optimizer cannot wait.
 pub fn sample(files: &Arc<Files>, columns: &[usize]) -> Option<Vec<Vector>> {
     let block = files.blocks.checked_sub(1)? / 2;
     let (file, group) = files.locate(block);
@@ -130,7 +133,7 @@ pub fn sample(files: &Arc<Files>, columns: &[usize]) -> Option<Vec<Vector>> {
     }
     let table_bytes: u64 = files.files.iter().map(|file| file.footer.page_bytes).sum();
     let cap = (table_bytes / SAMPLE_SHARE).clamp(MIN_SAMPLE_BYTES, MAX_SAMPLE_BYTES);
-    if cost > cap || memory > 4 * cap || group.rows as u64 > 8 * cap {
+    if file.entry.remote.is_some() || cost > cap || memory > 4 * cap || group.rows as u64 > 8 * cap {
         return None;
     }
     // One row from each stretch, at a place that varies so that no period in the data lines up with it.

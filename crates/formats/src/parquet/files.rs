@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use dunnart_vector::{BlockReader, Budget, Code, DataType, Error, Field, Result, Rows, Value, Vector};
+use dunnart_vector::{BlockReader, Budget, Code, DataType, Error, Field, Result, Rows, Value, Vector, Zone};
+use futures::executor::block_on;
+use futures::{StreamExt, TryStreamExt, stream};
 
 use super::failed;
 use super::footer::{Footer, Int96, footer_of};
 use super::leaf::Leaf;
 use super::reader::Reader;
 use crate::implied::{Implied, PathColumns};
-use crate::store::{Entry, Store};
+use crate::store::{Entry, FILES_AT_ONCE, Store, list_all};
 use crate::widen::{merge_fields, places, widen};
 
 #[derive(Clone)]
@@ -34,27 +36,30 @@ pub struct File {
 
 impl Files {
     pub fn open(store: Arc<dyn Store>, patterns: &[&str], path_columns: &PathColumns) -> Result<Self> {
-        let mut entries = Vec::new();
-        for pattern in patterns {
-            entries.extend(futures::executor::block_on(store.list(pattern, "parquet"))?);
-        }
+        let entries = list_all(&*store, patterns, "parquet")?;
         let mut files = Self::of(Arc::clone(&store), &entries, Int96::Micros)?;
         if files.starts_with_nanos() {
             files = Self::of(store, &entries, Int96::Nanos)?;
         }
-        let paths: Vec<_> = files.files.iter().map(|file| file.entry.path.as_str()).collect();
-        let holds = |file: usize, column| files.files[file].column(column).is_some();
+        block_on(files.measure_dictionaries())?;
+        let mut paths: Vec<_> = files.files.iter().map(|file| file.entry.path.as_str()).collect();
+        if paths.is_empty() {
+            // With no rows at all, the folders still name columns.
+            paths.extend(entries.iter().map(|entry| entry.path.as_str()));
+        }
+        let holds = |file: usize, column| files.files.get(file).is_none_or(|file| file.column(column).is_some());
         files.implied = Implied::new(path_columns, &files.fields, &paths, &holds)?;
         files.fields = files.fields.iter().chain(files.implied.fields()).cloned().collect();
         Ok(files)
     }
 
     fn of(store: Arc<dyn Store>, entries: &[Entry], int96: Int96) -> Result<Self> {
-        let mut found = Vec::new();
-        for entry in entries {
-            let footer = footer_of(&*store, entry, int96).map_err(|error| failed(error, &entry.path, None))?;
-            found.push((footer, entry.clone()));
-        }
+        let read = async |entry: &Entry| match footer_of(&*store, entry, int96).await {
+            Ok(footer) => Ok((footer, entry.clone())),
+            Err(error) => Err(failed(error, &entry.path, None)),
+        };
+        let found: Vec<_> =
+            block_on(stream::iter(entries).map(|entry| read(entry)).buffered(FILES_AT_ONCE).try_collect())?;
         let (first, _) =
             found.first().ok_or_else(|| Error::new(Code::InvalidArgument, "the list of files is empty"))?;
         let mut fields = Arc::clone(&first.schema.fields);
@@ -108,6 +113,14 @@ impl Files {
 }
 
 impl File {
+    pub fn widened_zone(&self, leaf: usize, zone: &Zone, ty: &DataType) -> Option<Zone> {
+        let bounds = match &zone.bounds {
+            Some(bounds) => Some(self.widened(leaf, bounds, ty)?),
+            None => None,
+        };
+        Some(Zone { bounds, may_have_nulls: zone.may_have_nulls })
+    }
+
     /// Where the file has a column of the table.
     pub fn column(&self, column: usize) -> Option<usize> {
         match &self.columns {

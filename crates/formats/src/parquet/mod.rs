@@ -1,6 +1,6 @@
 //! Parquet files as a table, with a block for each row group.
 //!
-//! A file is trusted in nothing but which row groups may be skipped. Widths and bounds come from decoded values, and no
+//! A file is trusted in nothing but which rows may be skipped. Widths and bounds come from decoded values, and no
 //! memory is set aside for a count until it has been checked against the bytes that are there or the budget.
 
 mod codec;
@@ -11,21 +11,25 @@ mod footer;
 mod leaf;
 mod pages;
 mod reader;
+mod remote;
 mod thrift;
 
 use std::fmt;
 use std::sync::Arc;
 
-use dunnart_vector::{BlockReader, Budget, Code, Error, Field, Pending, Result, Statistics, Table, Vector, Zone};
+use dunnart_vector::{BlockReader, Budget, Code, Error, Field, Page, Pending, Result, Statistics, Table, Vector, Zone};
 
+pub(crate) use self::codec::decompress;
 use self::files::Files;
 use self::reader::Reader;
 use crate::implied::PathColumns;
-use crate::store::{LocalStore, Store};
+use crate::store::{Fetches, LocalStore, Store};
 
 /// The files as they were when it was opened. One that has changed since is an error to read.
 pub struct ParquetTable {
     files: Arc<Files>,
+    /// Only in the copy that one scan of remote files reads.
+    fetches: Option<Fetches>,
 }
 
 impl ParquetTable {
@@ -38,7 +42,7 @@ impl ParquetTable {
 
     pub fn open_in(store: Arc<dyn Store>, patterns: &[impl AsRef<str>], path_columns: &PathColumns) -> Result<Self> {
         let patterns: Vec<_> = patterns.iter().map(AsRef::as_ref).collect();
-        Ok(Self { files: Arc::new(Files::open(store, &patterns, path_columns)?) })
+        Ok(Self { files: Arc::new(Files::open(store, &patterns, path_columns)?), fetches: None })
     }
 }
 
@@ -72,12 +76,18 @@ impl Table for ParquetTable {
             return Some(Zone::of(self.files.implied_value(block, column)));
         };
         let leaf = file.footer.flat_leaf(own)?;
-        let zone = file.footer.summary(leaf).zones[group].as_ref()?;
-        let bounds = match &zone.bounds {
-            Some(bounds) => Some(file.widened(leaf, bounds, &self.files.fields[column].ty)?),
-            None => None,
-        };
-        Some(Zone { bounds, may_have_nulls: zone.may_have_nulls })
+        file.widened_zone(leaf, file.footer.summary(leaf).zones[group].as_ref()?, &self.files.fields[column].ty)
+    }
+
+    fn pages(&self, block: usize, column: usize) -> Pending<'_, Vec<Page>> {
+        Box::pin(async move {
+            let ((file, group), ty) = (self.files.locate(block), &self.files.fields[column].ty);
+            let Some(leaf) = file.column(column).and_then(|own| file.footer.flat_leaf(own)) else { return Ok(vec![]) };
+            let pages = file.footer.pages(&*self.files.store, &file.entry, group, leaf)?;
+            let widened =
+                |Page { end, zone }| Page { end, zone: zone.and_then(|own| file.widened_zone(leaf, &own, ty)) };
+            Ok(pages.into_iter().map(widened).collect())
+        })
     }
 
     fn statistics(&self, column: usize) -> Statistics {
@@ -89,23 +99,41 @@ impl Table for ParquetTable {
     }
 
     fn narrowed(&self, fields: Arc<[Field]>) -> Option<Arc<dyn Table>> {
-        Some(Arc::new(Self { files: Arc::new(Files { fields, ..Files::clone(&self.files) }) }))
+        Some(Arc::new(Self { files: Arc::new(Files { fields, ..Files::clone(&self.files) }), fetches: None }))
     }
 
-    fn open<'a>(&'a self, _: &'a [usize], _: &'a [usize], budget: &'a Budget) -> Pending<'a, Box<dyn BlockReader>> {
-        Box::pin(async { Ok(Box::new(Reader::new(Arc::clone(&self.files), budget)) as Box<dyn BlockReader>) })
+    fn reading_ahead(&self, blocks: &dyn Fn() -> Vec<usize>, columns: &[usize]) -> Option<Arc<dyn Table>> {
+        let is_remote = self.files.files.iter().any(|file| file.entry.remote.is_some());
+        let (files, columns) = is_remote.then(|| (Arc::clone(&self.files), columns.to_vec()))?;
+        let fetches = Fetches::new(&self.files.store, blocks(), move |block| files.chunks(block, &columns));
+        Some(Arc::new(Self { files: Arc::clone(&self.files), fetches: Some(fetches) }))
+    }
+
+    fn open<'a>(
+        &'a self,
+        blocks: &'a [usize],
+        _: &'a [usize],
+        budget: &'a Budget,
+    ) -> Pending<'a, Box<dyn BlockReader>> {
+        Box::pin(async move {
+            let mut reader = Reader::new(Arc::clone(&self.files), budget);
+            if let (&[block], Some(fetches)) = (blocks, &self.fetches) {
+                reader = reader.with(block, fetches.take(block).await?);
+            }
+            Ok(Box::new(reader) as Box<dyn BlockReader>)
+        })
     }
 }
 
 /// `reason` completes "cannot read the file: ...".
 #[cold]
-fn corrupt(reason: impl Into<String>) -> Error {
+pub(crate) fn corrupt(reason: impl Into<String>) -> Error {
     Error::new(Code::CorruptFile, reason)
 }
 
 /// Names the file, and the column, in an error that does not yet.
 #[cold]
-fn failed(error: Error, path: &str, column: Option<&str>) -> Error {
+pub(crate) fn failed(error: Error, path: &str, column: Option<&str>) -> Error {
     if error.file.is_some() || error.code == Code::OutOfMemory {
         return error.in_file(path);
     }

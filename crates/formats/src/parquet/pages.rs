@@ -191,9 +191,13 @@ pub struct DictionarySize {
     pub bytes: usize,
 }
 
-/// Reads only the header of the chunk's first page.
+/// Where the header of the chunk's first page lies, if that is a dictionary.
+pub fn dictionary_header(chunk: &Chunk) -> std::ops::Range<u64> {
+    chunk.start..chunk.start + chunk.size.min(128)
+}
+
 pub fn dictionary_size(file: &dyn Object, chunk: &Chunk) -> Option<DictionarySize> {
-    let mut bytes = vec![0; chunk.size.min(128) as usize];
+    let mut bytes = vec![0; dictionary_header(chunk).count()];
     file.read_at(chunk.start, &mut bytes).ok()?;
     let (header, _) = Header::parse(&bytes).ok()?;
     (header.kind == Kind::Dictionary).then_some(DictionarySize { entries: header.values, bytes: header.size })

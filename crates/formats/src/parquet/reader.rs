@@ -34,6 +34,11 @@ impl Reader {
         Self { files, budget: budget.clone(), open_file: None, block: 0, cursors: Vec::new() }
     }
 
+    /// Reads the file of `block` through `object`.
+    pub fn with(self, block: usize, object: Box<dyn Object>) -> Self {
+        Self { open_file: Some((self.files.locate(block).0.first_block, object.into())), ..self }
+    }
+
     /// `column` is a position in the file, and `ty` its type in the table.
     fn decode(
         &mut self,

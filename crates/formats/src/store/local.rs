@@ -8,32 +8,36 @@ use std::path::{Component, Path, PathBuf};
 
 use dunnart_vector::{Code, Error, Pending, Result};
 
+use super::names::{WILDCARDS, has_extension, invalid_glob, is_left_out, whole_names};
 use super::staged::LocalTransaction;
-use super::{Entry, Object, Store, Transaction, Version, uncompressed_name};
+use super::{Entry, Object, Store, Transaction, Version};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct LocalStore;
 
+/// Asked of a path that may lead elsewhere, before a search goes there.
+type Guard<'a> = Option<&'a dyn Fn(&Path) -> Result<()>>;
+
 impl LocalStore {
-    fn find(pattern: &str, extension: &str) -> Result<Vec<Entry>> {
+    pub(super) fn find(pattern: &str, extension: &str, guard: Guard) -> Result<Vec<Entry>> {
         let path = Path::new(pattern);
         let not_found = |message: String| Error::new(Code::FileNotFound, message).in_file(pattern);
         // A file's own name may hold the characters of a glob, so it is tried first.
         let (mut entries, none) = match fs::metadata(path) {
             Ok(found) if found.is_file() => return Ok(vec![entry(path, &found)?]),
             Ok(found) if found.is_dir() => {
-                let files = beneath(vec![path.into()], &|name| is_clutter(name, extension))?;
+                let files = beneath(vec![path.into()], &|name| is_left_out(name, "", extension), guard)?;
                 (
                     entries(files.into_iter().filter(|file| has_extension(file, extension)))?,
-                    format!("no .{extension} files are in"),
+                    if extension.is_empty() {
+                        "no files are in".into()
+                    } else {
+                        format!("no .{extension} files are in")
+                    },
                 )
             }
             Ok(_) => return Err(Error::new(Code::Io, format!("{pattern:?} is not a regular file")).in_file(pattern)),
-            Err(_) if pattern.contains("://") => {
-                let message = format!("cannot read {pattern:?}: only local files are supported");
-                return Err(Error::new(Code::Unsupported, message).in_file(pattern));
-            }
-            Err(_) if pattern.contains(['*', '?', '[']) => (matches(pattern, extension)?, "no files match".into()),
+            Err(_) if pattern.contains(WILDCARDS) => (matches(pattern, extension, guard)?, "no files match".into()),
             Err(cause) => return Err(failure(path, cause)),
         };
         entries.sort_by(|a, b| a.path.cmp(&b.path));
@@ -43,7 +47,7 @@ impl LocalStore {
 
 impl Store for LocalStore {
     fn list<'a>(&'a self, pattern: &'a str, extension: &'a str) -> Pending<'a, Vec<Entry>> {
-        Box::pin(async { Self::find(pattern, extension) })
+        Box::pin(async { Self::find(pattern, extension, None) })
     }
 
     fn open(&self, entry: &Entry) -> Result<Box<dyn Object>> {
@@ -101,19 +105,8 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
-/// Whether a name is hidden, or one that writers keep for themselves, such as `_SUCCESS` and `_temporary`.
-fn is_clutter(name: &OsStr, extension: &str) -> bool {
-    let bytes = name.as_encoded_bytes();
-    bytes.starts_with(b".")
-        || bytes.starts_with(b"_") && !bytes.contains(&b'=') && !has_extension(name.as_ref(), extension)
-}
-
-fn has_extension(path: &Path, extension: &str) -> bool {
-    uncompressed_name(path).extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
-}
-
 /// All that is not a folder, at any depth.
-fn beneath(mut folders: Vec<PathBuf>, is_left_out: &dyn Fn(&OsStr) -> bool) -> Result<Vec<PathBuf>> {
+fn beneath(mut folders: Vec<PathBuf>, is_left_out: &dyn Fn(&OsStr) -> bool, guard: Guard) -> Result<Vec<PathBuf>> {
     let (mut files, mut seen) = (Vec::new(), HashSet::new());
     while let Some(folder) = folders.pop() {
         let failed = |cause| failure(&folder, cause);
@@ -124,6 +117,11 @@ fn beneath(mut folders: Vec<PathBuf>, is_left_out: &dyn Fn(&OsStr) -> bool) -> R
         for child in fs::read_dir(&folder).map_err(failed)? {
             let child = child.map_err(failed)?;
             if !is_left_out(&child.file_name()) {
+                if let Some(guard) = guard
+                    && child.file_type().map_err(failed)?.is_symlink()
+                {
+                    guard(&child.path())?;
+                }
                 if child.path().is_dir() { &mut folders } else { &mut files }.push(child.path());
             }
         }
@@ -132,32 +130,37 @@ fn beneath(mut folders: Vec<PathBuf>, is_left_out: &dyn Fn(&OsStr) -> bool) -> R
 }
 
 /// Leaves out clutter that the pattern does not ask for by its first character.
-fn matches(pattern: &str, extension: &str) -> Result<Vec<Entry>> {
+fn matches(pattern: &str, extension: &str, guard: Guard) -> Result<Vec<Entry>> {
     // A folder's own name may hold the characters of a glob too.
     let folder = Path::new(pattern).ancestors().find(|folder| folder.is_dir()).and_then(Path::to_str).unwrap_or("");
     let rest = &pattern[folder.len()..];
-    let is_asked_for =
-        |name: &OsStr| Path::new(rest).iter().any(|part| part.as_encoded_bytes()[0] == name.as_encoded_bytes()[0]);
-    let is_left_out = |name: &OsStr| is_clutter(name, extension) && !is_asked_for(name);
-    let invalid = |cause: glob::PatternError| {
-        Error::new(Code::InvalidArgument, format!("{pattern:?} is not a valid glob: {}", cause.msg)).in_file(pattern)
-    };
+    let is_left_out = |name: &OsStr| is_left_out(name, rest, extension);
+    let invalid = |cause| invalid_glob(pattern, &cause);
     let find = |glob: &str| -> Result<Vec<PathBuf>> {
         let paths = glob::glob(if glob.is_empty() { "." } else { glob }).map_err(invalid)?;
         paths.map(|path| path.map_err(|error| failure(&PathBuf::from(error.path()), error.into()))).collect()
     };
     let glob = glob::Pattern::escape(folder) + rest;
+    if let Some(guard) = guard {
+        // A level at a time, so that the library never looks behind a link that has not been judged.
+        let mut level = PathBuf::from(glob::Pattern::escape(folder));
+        let parts = Path::new(rest.trim_start_matches(std::path::is_separator)).iter();
+        for part in parts.take_while(|part| !part.to_string_lossy().contains("**")) {
+            level.push(part);
+            find(&level.to_string_lossy())?.iter().try_for_each(|path| guard(path))?;
+        }
+    }
     let mut paths = match glob.split_once("**") {
         None => find(&glob)?,
         // The library's own walk would follow a link round in circles, and list a file once for each turn.
         Some((roots, tail)) => {
             let whole =
                 glob::Pattern::new(&names(glob.as_ref()).collect::<PathBuf>().to_string_lossy()).map_err(invalid)?;
-            let options = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
-            let mut files = beneath(find(roots)?.into_iter().filter(|root| root.is_dir()).collect(), &is_left_out)?;
+            let roots = find(roots)?.into_iter().filter(|root| root.is_dir()).collect();
+            let mut files = beneath(roots, &is_left_out, guard)?;
             files.retain(|file| match tail {
                 "" => has_extension(file, extension),
-                _ => whole.matches_path_with(&names(file).collect::<PathBuf>(), options),
+                _ => whole.matches_path_with(&names(file).collect::<PathBuf>(), whole_names()),
             });
             files
         }

@@ -1,6 +1,11 @@
 //! Where files are kept. Readers see only names, sizes and ranges of bytes.
 
+mod ahead;
+mod confined;
 mod local;
+mod names;
+mod remote;
+mod routed;
 mod staged;
 
 use std::fmt::Debug;
@@ -8,8 +13,19 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::SystemTime;
 
-use dunnart_vector::{Budget, Buffer, Pending, Result};
-pub use local::{LocalStore, real_path};
+use dunnart_vector::{Buffer, Pending, Result};
+use futures::{StreamExt, TryStreamExt, stream};
+
+pub use self::ahead::{Fetches, ReadAhead};
+pub use self::confined::{Allowed, ConfinedStore};
+pub use self::local::LocalStore;
+use self::local::real_path;
+pub use self::names::has_extension;
+pub use self::remote::{RemoteStore, Transport};
+pub use self::routed::Stores;
+
+/// How many remote files are looked at side by side.
+pub const FILES_AT_ONCE: usize = 64;
 
 pub trait Store: Debug + Send + Sync {
     /// What `pattern` names, in order of path: a file, a glob's matches, or the files with `extension` anywhere within
@@ -21,8 +37,13 @@ pub trait Store: Debug + Send + Sync {
 
     /// An object whose `ranges` can be read with no wait. A remote store asks for them at once, and not only when this
     /// is awaited. A local one reads nothing yet.
-    fn fetch(&self, entry: &Entry, _ranges: &[Range<u64>], _budget: &Budget) -> Pending<'static, Box<dyn Object>> {
+    fn fetch(&self, entry: &Entry, _ranges: &[Range<u64>]) -> Pending<'static, Box<dyn Object>> {
         Box::pin(std::future::ready(self.open(entry)))
+    }
+
+    /// How many bytes may be on their way at once.
+    fn room(&self) -> usize {
+        0
     }
 
     /// The paths of all the files within a folder, at any depth, hidden ones too. Links are not followed. There are
@@ -50,6 +71,12 @@ pub trait NewFile: Send {
     fn write(&mut self, bytes: Buffer<u8>) -> Pending<'_, ()>;
 
     fn finish(&mut self) -> Pending<'_, ()>;
+}
+
+/// What all of `patterns` name, in their order. It blocks.
+pub fn list_all(store: &dyn Store, patterns: &[impl AsRef<str>], extension: &str) -> Result<Vec<Entry>> {
+    let listings = stream::iter(patterns).map(|pattern| store.list(pattern.as_ref(), extension));
+    futures::executor::block_on(listings.buffered(FILES_AT_ONCE).try_concat())
 }
 
 /// A file's name, less an extension that says only how it is compressed.

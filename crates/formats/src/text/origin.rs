@@ -8,11 +8,12 @@ use dunnart_vector::{Buffer, Code, Error, Pending, Result};
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
 use flate2::bufread::MultiGzDecoder;
 
-use crate::store::{Entry, Object, Store};
+use super::remote::RemoteText;
+use crate::store::{Entry, Object, Store, list_all};
 
 /// Blocks start small, as often only the first lines are wanted, and then grow.
 const FIRST_BLOCK_BYTES: usize = 16 << 10;
-const MOST_BLOCK_BYTES: usize = 256 << 10;
+pub const MOST_BLOCK_BYTES: usize = 256 << 10;
 
 /// Bytes that the host hands over, such as those of a Node stream.
 pub trait Feed: Debug + Send + Sync {
@@ -34,25 +35,32 @@ pub trait Blocks: Send {
 #[derive(Clone, Debug)]
 pub enum Origin {
     Stored(Arc<dyn Store>, Entry),
+    Remote(RemoteText),
     Fed(Arc<dyn Feed>),
 }
 
 impl Origin {
     /// The files that `patterns` name. Of a folder, those with `extension` are taken, compressed or not.
     pub fn list(store: &Arc<dyn Store>, patterns: &[String], extension: &str) -> Result<Vec<Self>> {
-        let mut origins = Vec::new();
-        for pattern in patterns {
-            let entries = futures::executor::block_on(store.list(pattern, extension))?;
-            origins.extend(entries.into_iter().map(|entry| Self::Stored(store.clone(), entry)));
+        let entries = list_all(&**store, patterns, extension)?;
+        let mut remote =
+            RemoteText::all(store, entries.iter().filter(|entry| entry.remote.is_some()).cloned().collect());
+        let origin = |entry: Entry| {
+            entry.remote.and_then(|_| remote.next()).map_or_else(|| Self::Stored(store.clone(), entry), Self::Remote)
+        };
+        Ok(entries.into_iter().map(origin).collect())
+    }
+
+    pub fn entry(&self) -> Option<&Entry> {
+        match self {
+            Self::Stored(_, entry) => Some(entry),
+            Self::Remote(text) => Some(text.entry()),
+            Self::Fed(_) => None,
         }
-        Ok(origins)
     }
 
     pub fn name(&self) -> &str {
-        match self {
-            Self::Stored(_, entry) => &entry.path,
-            Self::Fed(_) => "<stream>",
-        }
+        self.entry().map_or("<stream>", |entry| &entry.path)
     }
 
     /// An error at a line of the text.
@@ -115,14 +123,19 @@ pub struct Text {
 }
 
 impl Text {
-    /// Compression is known by its first bytes. A byte order mark overrides `encoding`.
     pub async fn open(origin: &Origin, encoding: Encoding, purpose: Purpose) -> Result<Self> {
         let stored = match origin {
             Origin::Stored(store, entry) => {
                 Box::new(Stored { object: store.open(entry)?, offset: 0, size: entry.version.size })
             }
             Origin::Fed(feed) => feed.start(purpose),
+            Origin::Remote(text) => text.peek().await?,
         };
+        Self::of(stored, origin, encoding).await
+    }
+
+    /// Compression is known by its first bytes. A byte order mark overrides `encoding`.
+    pub async fn of(stored: Box<dyn Blocks>, origin: &Origin, encoding: Encoding) -> Result<Self> {
         let mut blocks = Peeked::of(stored).await?;
         let not_text = |what: &str| origin.unreadable(Code::Unsupported, &format!("it is {what}"));
         let codec = match blocks.first[..] {

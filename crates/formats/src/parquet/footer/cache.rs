@@ -30,12 +30,12 @@ struct Cached {
     last_used: u64,
 }
 
-pub fn footer_of(store: &dyn Store, entry: &Entry, int96: Int96) -> Result<Arc<Footer>> {
+pub async fn footer_of(store: &dyn Store, entry: &Entry, int96: Int96) -> Result<Arc<Footer>> {
     if let Some(footer) = CACHE.lock().get(entry, int96) {
         return Ok(footer);
     }
     let age = entry.version.modified.elapsed().unwrap_or_else(|ahead| ahead.duration());
-    let footer = Arc::new(Footer::read(&*store.open(entry)?, entry.version.size, int96)?);
+    let footer = Arc::new(Footer::read(store, entry, int96).await?);
     if age >= SETTLING_TIME {
         CACHE.lock().insert(entry, int96, Arc::clone(&footer));
     }

@@ -1,0 +1,123 @@
+// The files of one write to S3. Each is a multipart upload, which nobody sees until it is completed.
+
+import type { CompletedPart } from '@aws-sdk/client-s3'
+
+import { parseS3 } from './location.js'
+import { Fault } from './protocol.js'
+import type { Requests } from './retry.js'
+import { rethrow } from './s3-client.js'
+import type { Storage } from './storage.js'
+
+/** The SDK tells nothing of a request's progress, and these may take long. */
+const PATIENCE_MILLIS = 600_000
+
+interface Upload {
+  id: Promise<string>
+  parts: CompletedPart[]
+}
+
+/** Waits for all, so that nothing is still under way when one fails. */
+async function all(work: Promise<unknown>[]): Promise<void> {
+  for (const outcome of await Promise.allSettled(work)) if (outcome.status === 'rejected') throw outcome.reason
+}
+
+export class Uploads {
+  readonly #storage: Storage
+  readonly #requests: Requests
+  /** Those that are not complete, by URL. */
+  readonly #uploads = new Map<string, Upload>()
+  readonly #sending = new Set<Promise<unknown>>()
+  #end?: Promise<void>
+
+  constructor(storage: Storage, requests: Requests) {
+    this.#storage = storage
+    this.#requests = requests
+  }
+
+  async sendPart(url: string, number: number, bytes: Uint8Array, signal: AbortSignal): Promise<void> {
+    const object = this.#object(url)
+    const upload = this.#uploads.get(url) ?? { id: this.#create(url), parts: [] }
+    this.#uploads.set(url, upload)
+    const input = { ...object, UploadId: await upload.id, PartNumber: number, Body: bytes }
+    const { sdk, client } = await this.#storage.s3()
+    const sending = this.#requests.make(
+      signal,
+      (abortSignal) => client.send(new sdk.UploadPartCommand(input), { abortSignal }).catch(rethrow),
+      PATIENCE_MILLIS,
+    )
+    this.#sending.add(sending)
+    const { ETag } = await sending.finally(() => this.#sending.delete(sending))
+    upload.parts[number - 1] = { PartNumber: number, ETag }
+  }
+
+  /** Once begun it runs to its end, as to stop half way would be worse than either outcome. */
+  commit(remove: string[]): Promise<void> {
+    return (this.#end ??= this.#commit(new Set(remove)))
+  }
+
+  /** Never rejects. After a commit it only waits for that. */
+  abort(): Promise<void> {
+    return (this.#end ??= this.#abort()).catch(() => {})
+  }
+
+  #object(url: string) {
+    const location = parseS3(url)
+    this.#storage.confinement?.check('write', location)
+    if (location.key === '' || location.key.endsWith('/')) throw new Fault('INVALID_ARGUMENT', 'it names a folder')
+    return { Bucket: location.bucket, Key: location.key }
+  }
+
+  /** It is not cancelled, as only its answer tells which upload to abort. */
+  async #create(url: string): Promise<string> {
+    const input = this.#object(url)
+    const { sdk, client } = await this.#storage.s3()
+    const { UploadId } = await this.#requests.make(undefined, (abortSignal) =>
+      client.send(new sdk.CreateMultipartUploadCommand(input), { abortSignal }).catch(rethrow),
+    )
+    return UploadId!
+  }
+
+  async #commit(old: Set<string>): Promise<void> {
+    const written = new Set(this.#uploads.keys())
+    try {
+      await all([...this.#uploads].map(([url, upload]) => this.#complete(url, upload)))
+    } catch (error) {
+      const added = [...written].filter((url) => !this.#uploads.has(url) && !old.has(url))
+      await Promise.allSettled([this.#abort(), ...added.map((url) => this.#delete(url))])
+      throw error
+    }
+    await all([...old].filter((url) => !written.has(url)).map((url) => this.#delete(url)))
+  }
+
+  async #complete(url: string, { id, parts }: Upload): Promise<void> {
+    const { sdk, client } = await this.#storage.s3()
+    const input = { ...this.#object(url), UploadId: await id, MultipartUpload: { Parts: parts } }
+    await this.#requests.make(
+      undefined,
+      (abortSignal) => client.send(new sdk.CompleteMultipartUploadCommand(input), { abortSignal }).catch(rethrow),
+      PATIENCE_MILLIS,
+    )
+    this.#uploads.delete(url)
+  }
+
+  async #delete(url: string): Promise<void> {
+    const input = this.#object(url)
+    const { sdk, client } = await this.#storage.s3()
+    await this.#requests.make(undefined, (abortSignal) =>
+      client.send(new sdk.DeleteObjectCommand(input), { abortSignal }).catch(rethrow),
+    )
+  }
+
+  async #abort(): Promise<void> {
+    // A part that arrived after the abort would be kept.
+    await Promise.allSettled(this.#sending)
+    const abortOne = async ([url, { id }]: [string, Upload]) => {
+      const input = { UploadId: await id, ...this.#object(url) }
+      const { sdk, client } = await this.#storage.s3()
+      await this.#requests.make(undefined, (abortSignal) =>
+        client.send(new sdk.AbortMultipartUploadCommand(input), { abortSignal }).catch(rethrow),
+      )
+    }
+    await Promise.allSettled([...this.#uploads].map(abortOne))
+  }
+}
