@@ -107,6 +107,7 @@ test.serial('the rows with the least and greatest keys', (t) =>
       (key) => `arg_min(word, ${key}), arg_max(id, ${key}), arg_min_null(n, ${key}), arg_max_null(xs, ${key})`,
     ),
     'arg_min(word, id * 7919 % 6007, 4), arg_max(n, id, 100), arg_max_nulls_last(word, nullif(id, 5), 2)',
+    `min(to_days(n) + to_seconds(x))::varchar, (max(to_months(few) + to_seconds(n)) ${WHERE})::varchar`,
     ['arg_min(id, n, 3)', '(list(id order by n, id) filter (where n is not null))[:3]'],
   ]),
 )

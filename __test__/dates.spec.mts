@@ -108,6 +108,9 @@ test.serial('differences and sums', (t) =>
     "date_diff('minute', clock, b::time)",
     ...words('age(a,b) a-b a+span a-span d+span d-days clock+span d+clock span*days normalized_interval(span)'),
     "a + interval '90 minutes'",
+    ...words('-span normalized_interval(a-b) to_seconds(hours/7) to_weeks(days) to_decades(months)'),
+    // Either side of midnight, far from 1970 both ways.
+    '(d + hours * 3900000 + to_microseconds(days))::date',
   ]),
 )
 
@@ -172,6 +175,17 @@ for (const zone of ['UTC', ...ZONES]) {
         '(az + to_hours(3 * hours)) - az',
         "date_sub('day', az, az + to_hours(3 * hours))",
         "strftime(az, '%c %z %Z')",
+        // Before there were standard times, offsets had seconds, which DuckDB leaves out.
+        ...[
+          '[az, null]::varchar',
+          '{one: az, more: [[bz]]}::varchar',
+          'map([bz], [az])::varchar',
+          'to_json([az])::varchar',
+          "json_object('at', az)::varchar",
+          "list_aggregate([az, bz], 'string_agg')",
+          'string_agg([az]) over (order by id rows current row)',
+        ].map((it) => `if(year(a) > 1990 and year(b) > 1990, ${it}, '')`),
+        [`from_json('["' || b || '"]', '["TIMESTAMPTZ"]')[1]`, 'b::timestamptz'],
         'make_timestamptz(year(a), month(a), day(a), hour(a), minute(a), 1.5)',
       ],
       zone,
@@ -219,6 +233,8 @@ test.serial('what cannot be is refused', async (t) => {
     'far::timestamp - a': 'INVALID_ARGUMENT',
     "strptime(zone, '%Y')": 'CONVERSION',
     'a + to_years(300000)': 'OVERFLOW',
+    'to_years(id * 1000000)': 'OVERFLOW',
+    'to_seconds(id * 1e13)': 'OVERFLOW',
     'make_date(2023, 2, 29 + 0 * id)': 'OVERFLOW',
   }
   for (const [call, code] of Object.entries(refused)) {

@@ -168,3 +168,17 @@ impl Expr {
         (converted.clone().cast(&self.ty).ok()? == *self).then_some(converted)
     }
 }
+
+/// The type with `new` in place of each `old`, at whatever depth.
+pub(crate) fn replaced(ty: &DataType, old: &DataType, new: &DataType) -> DataType {
+    let within = |inner: &DataType| replaced(inner, old, new);
+    match ty {
+        _ if ty == old => new.clone(),
+        DataType::List(element) => DataType::List(within(element).into()),
+        DataType::Map(key, value) => DataType::Map(within(key).into(), within(value).into()),
+        DataType::Struct(fields) => {
+            DataType::Struct(fields.iter().map(|field| Field::new(field.name.clone(), within(&field.ty))).collect())
+        }
+        other => other.clone(),
+    }
+}

@@ -5,23 +5,16 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use dunnart_vector::calendar::MICROS_PER_DAY;
-use dunnart_vector::{Buffer, Data, DataType, Field, Interval, Ints, Mask, Storage, Strings, Value, Vector, Width};
+use dunnart_vector::{Buffer, Data, DataType, Interval, Ints, Mask, Storage, Strings, Value, Vector, Width};
 
 use crate::call::type_bounds;
+use crate::coerce::replaced;
 use crate::compare::keys;
 use crate::unit::DAYS_PER_MONTH;
 
 /// The type with an integer in place of each interval.
 pub(crate) fn key_type(ty: &DataType) -> DataType {
-    match ty {
-        DataType::Interval => DataType::Int128,
-        DataType::List(element) => DataType::List(key_type(element).into()),
-        DataType::Map(key, value) => DataType::Map(key_type(key).into(), key_type(value).into()),
-        DataType::Struct(fields) => {
-            DataType::Struct(fields.iter().map(|field| Field::new(field.name.clone(), key_type(&field.ty))).collect())
-        }
-        other => other.clone(),
-    }
+    replaced(ty, &DataType::Interval, &DataType::Int128)
 }
 
 pub(crate) fn needs_keys(ty: &DataType) -> bool {
@@ -98,7 +91,8 @@ impl Keys {
     }
 }
 
-fn length_in_micros(packed: i128) -> i128 {
+#[inline]
+pub(crate) fn length_in_micros(packed: i128) -> i128 {
     let Interval { months, days, micros } = Interval::unpack(packed);
     i128::from(i64::from(months) * DAYS_PER_MONTH + i64::from(days)) * i128::from(MICROS_PER_DAY) + i128::from(micros)
 }

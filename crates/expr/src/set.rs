@@ -111,7 +111,7 @@ impl Set {
 
 /// The first eight bytes, little-endian, with zeros for those that are missing.
 #[inline]
-pub(crate) fn leading_word(bytes: &[u8]) -> i64 {
+fn leading_word(bytes: &[u8]) -> i64 {
     match bytes.first_chunk() {
         Some(eight) => i64::from_le_bytes(*eight),
         None => bytes.iter().rfold(0, |word, &byte| word << 8 | i64::from(byte)),

@@ -63,6 +63,7 @@ impl Best {
         let (leads, current, mut changed) = (ranked.leads(), self.chunks.len() as u32, Vec::new());
         let (holders, chunks) = (self.holders.as_mut_slice(), &self.chunks);
         grouping.for_each(arg.validity(), |row, group| {
+            grouping.prefetch(row, holders);
             let (lead, holder) = (leads[row], &mut holders[group]);
             let wins_tie = || {
                 let rivals = chunks.get(holder.chunk as usize).map_or(ranked, |(_, rivals)| rivals);

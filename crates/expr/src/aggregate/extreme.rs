@@ -12,12 +12,15 @@ use super::ranking::{Criterion, Ranking};
 use super::{Accumulator, Grouping, argument};
 use crate::call::type_bounds;
 use crate::compare::keys;
+use crate::ordering::length_in_micros;
 
 pub(super) fn accumulator<const GREATEST: bool>(ty: &DataType) -> Box<dyn Accumulator> {
     let storage = ty.storage();
     if storage == Storage::Bytes {
         Box::new(StringExtreme::<GREATEST>::default())
-    } else if *ty == DataType::Interval || !matches!(storage, Storage::Bool | Storage::Int | Storage::Float) {
+    } else if *ty == DataType::Interval {
+        Box::new(IntervalExtreme::<GREATEST>::default())
+    } else if !matches!(storage, Storage::Bool | Storage::Int | Storage::Float) {
         Box::new(Best::new(
             Ranking(vec![Criterion { field: None, descending: GREATEST, nulls_first: false }]),
             ty.clone(),
@@ -98,6 +101,44 @@ fn float_keys(floats: &Vector) -> Ints {
     Ints::new(kernels::map(&floats.floats(), signed_float_key), type_bounds(&DataType::Int64))
 }
 
+/// Intervals order by their lengths, from which they cannot be told again.
+#[derive(Default)]
+struct IntervalExtreme<const GREATEST: bool> {
+    /// The length, and the interval as it is stored.
+    best: Vec<(i128, i128)>,
+}
+
+impl<const GREATEST: bool> IntervalExtreme<GREATEST> {
+    /// Any interval beats it.
+    const VACANT: (i128, i128) = (if GREATEST { i128::MIN } else { i128::MAX }, 0);
+}
+
+impl<const GREATEST: bool> Accumulator for IntervalExtreme<GREATEST> {
+    fn update(&mut self, grouping: &Grouping, groups: usize, arg: Option<&Vector>) -> Result<()> {
+        let arg = argument(arg)?;
+        self.best.resize(groups, Self::VACANT);
+        let spans = arg.ints().to::<i128>();
+        let (spans, best) = (spans.as_slice(), self.best.as_mut_slice());
+        grouping.for_each(arg.validity(), |row, group| {
+            let length = length_in_micros(spans[row]);
+            if if GREATEST { length > best[group].0 } else { length < best[group].0 } {
+                best[group] = (length, spans[row]);
+            }
+        });
+        Ok(())
+    }
+
+    fn finish(mut self: Box<Self>, groups: usize) -> Result<Vector> {
+        self.best.resize(groups, Self::VACANT);
+        let spans = Vector::from(Ints::narrow(kernels::map(&self.best, |(_, span)| span)));
+        Ok(spans.and_valid(Some(Mask::test(&self.best, |best| best != Self::VACANT))))
+    }
+
+    fn bytes(&self) -> usize {
+        size_of::<(i128, i128)>() * self.best.capacity()
+    }
+}
+
 /// Where a group's string lies, in room that it keeps until a longer one comes.
 #[derive(Clone, Copy, Default)]
 struct Berth {
@@ -119,6 +160,7 @@ impl<const GREATEST: bool> Accumulator for StringExtreme<GREATEST> {
         let (strings, Self { berths, bytes }) = (arg.strings(), self);
         berths.resize(groups, Berth::default());
         grouping.for_each(arg.validity(), |row, group| {
+            grouping.prefetch(row, berths);
             let (value, berth) = (strings.get(row), &mut berths[group]);
             let best = &bytes[berth.start..][..berth.len as usize];
             if berth.room == 0 || if GREATEST { value > best } else { value < best } {

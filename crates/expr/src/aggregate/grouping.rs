@@ -42,11 +42,12 @@ impl Grouping<'_> {
     /// Visits each valid row with its group. The rows of a group come in order.
     #[inline]
     pub(super) fn for_each(&self, validity: Option<&Mask>, mut visit: impl FnMut(usize, usize)) {
-        let mut visit = |row: usize, group: u32| {
-            if validity.is_none_or(|valid| valid.get(row)) {
-                visit(row, group as usize);
-            }
-        };
+        // Going from one valid row to the next has no branch that scattered nulls would defeat.
+        if let Some(valid) = validity {
+            let slots = self.slots();
+            return valid.ones().for_each(|row| visit(row, slots[row] as usize));
+        }
+        let mut visit = |row: usize, group: u32| visit(row, group as usize);
         match *self {
             Self::One { rows } => (0..rows).for_each(|row| visit(row, 0)),
             Self::Few(masks) => masks.iter().for_each(|(group, mask)| mask.ones().for_each(|row| visit(row, *group))),
@@ -57,6 +58,17 @@ impl Grouping<'_> {
                 }
             }
             Self::Slots(slots) => slots.iter().enumerate().for_each(|(row, &group)| visit(row, group)),
+        }
+    }
+
+    /// Asks for the state that a row soon after this one will need.
+    #[inline]
+    pub(super) fn prefetch<T>(&self, row: usize, states: &[T]) {
+        const AHEAD: usize = 24;
+        if let Self::Slots(slots) = self
+            && let Some(&group) = slots.get(row + AHEAD)
+        {
+            dunnart_kernels::prefetch(states, group as usize);
         }
     }
 
@@ -105,6 +117,10 @@ impl Presence {
             grouping.for_each_mask(validity, |group, rows| mark(group, rows.any()));
         } else {
             grouping.for_each(validity, |_, group| mark(group, true));
+        }
+        if self.later.len() <= grouping.rows() && !self.later.contains(&false) {
+            self.settled = groups;
+            self.later.clear();
         }
     }
 

@@ -163,8 +163,7 @@ impl<const N: usize, S: Summary<N>> Accumulator for Summaries<N, S> {
         };
         self.states.resize(groups, [0.0; N]);
         let states = self.states.as_mut_slice();
-        let mut absorb = |group: usize, other: [f64; N]| {
-            let state = &mut states[group];
+        let absorb = |state: &mut [f64; N], other: [f64; N]| {
             *state = if state[0] == 0.0 { other } else { S::combined(*state, other) };
         };
         let (ys, xs) = (columns[0].as_slice(), columns[columns.len() - 1].as_slice());
@@ -172,7 +171,7 @@ impl<const N: usize, S: Summary<N>> Accumulator for Summaries<N, S> {
             let columns: [&[f64]; N] = std::array::from_fn(|at| columns[at].as_slice());
             grouping.for_each(arg.validity(), |row, group| {
                 if columns[0][row] > 0.0 {
-                    absorb(group, columns.map(|column| column[row]));
+                    absorb(&mut states[group], columns.map(|column| column[row]));
                 }
             });
         } else if grouping.has_masks() {
@@ -180,11 +179,14 @@ impl<const N: usize, S: Summary<N>> Accumulator for Summaries<N, S> {
                 let own: Vec<_> =
                     columns.iter().map(|column| Vector::from(column.clone()).filter(rows).floats()).collect();
                 if rows.any() {
-                    absorb(group, S::of_all(&own[0], &own[own.len() - 1]));
+                    absorb(&mut states[group], S::of_all(&own[0], &own[own.len() - 1]));
                 }
             });
         } else {
-            grouping.for_each(arg.validity(), |row, group| absorb(group, S::of_one(ys[row], xs[row])));
+            grouping.for_each(arg.validity(), |row, group| {
+                grouping.prefetch(row, states);
+                absorb(&mut states[group], S::of_one(ys[row], xs[row]));
+            });
         }
         Ok(())
     }

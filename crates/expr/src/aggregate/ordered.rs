@@ -121,7 +121,7 @@ pub(super) fn extremes(of: &mut Builder, end: End) -> Result<Expr> {
 fn tally(of: &mut Builder, nulls: Nulls, distinct: bool) -> Expr {
     let first = of.call.position.clone().filter(|_| !distinct).unwrap_or_else(|| bigint(0));
     let row = Expr::pack(vec![("value".into(), of.arg(0)), ("first".into(), first)]);
-    let fields = [Field::new("value", of.arg(0).ty), Field::new("count", UInt64), Field::new("first", Int64)];
+    let fields = [Field::new("value", of.arg(0).ty), Field::new("count", Int64), Field::new("first", Int64)];
     let row = given(row, needed(nulls).iter().map(|&at| of.arg(at)));
     let call = AggregateCall { distinct, ..of.over_rows(Tally, row, List(DataType::Struct(fields.into()).into())) };
     (of.primitive)(call)

@@ -4,6 +4,7 @@ use dunnart_vector::{Code, DataType, Error, Result, Value};
 
 use crate::Expr;
 use crate::coerce::is_timestamp;
+use crate::functions::has_instants;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Parameter {
@@ -60,7 +61,7 @@ impl Parameter {
         let is_fraction = |ty: &DataType| ty.is_numeric() || *ty == Null;
         match self {
             // The session's time zone is known only while binding.
-            Self::Printed if *ty == TimestampTz => Some(Text),
+            Self::Printed if has_instants(ty) => Some(Text),
             Self::Any | Self::Printed => Some(ty.clone()),
             Self::Boolean => arg.converts_to(&Boolean).then_some(Boolean),
             Self::Integer if is_untyped => Some(Int64),

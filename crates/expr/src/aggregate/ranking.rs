@@ -201,6 +201,10 @@ fn first_of_each<K: Ord + Copy>(
             rows.extend(numbers.take(limit));
             continue;
         }
+        if limit == 1 {
+            rows.extend(own.iter().copied().zip(numbers).min_by(order).map(|(_, row)| row));
+            continue;
+        }
         items.clear();
         items.extend(own.iter().copied().zip(numbers));
         if limit < items.len() {

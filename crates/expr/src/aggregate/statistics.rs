@@ -14,15 +14,16 @@ pub(super) enum Scope {
     Population,
 }
 
-/// The fields of [`Comoments`] for one side of the pairs.
+/// One side of the pairs, and its fields in [`Comoments`].
 pub(super) struct Side {
-    pub mean: &'static str,
-    pub squares: &'static str,
+    argument: usize,
+    mean: &'static str,
+    squares: &'static str,
 }
 
 /// A regression takes the dependent value first.
-pub(super) const Y: Side = Side { mean: "mean_y", squares: "squares_y" };
-pub(super) const X: Side = Side { mean: "mean_x", squares: "squares_x" };
+pub(super) const Y: Side = Side { argument: 0, mean: "mean_y", squares: "squares_y" };
+pub(super) const X: Side = Side { argument: 1, mean: "mean_x", squares: "squares_x" };
 
 /// An expression of type `DOUBLE`, so that formulas can be written with operators.
 #[derive(Clone)]
@@ -71,6 +72,10 @@ impl State {
             [y, x] => given(Expr::pack(vec![("y".into(), y.clone()), ("x".into(), x.clone())]), [y.clone(), x.clone()]),
             _ => of.arg(0),
         };
+        Self::over::<N, S>(of, function, arg)
+    }
+
+    fn over<const N: usize, S: Summary<N>>(of: &mut Builder, function: AggregateFunction, arg: Expr) -> Self {
         Self(of.part(
             function,
             arg,
@@ -176,8 +181,28 @@ pub(super) fn correlation(of: &mut Builder) -> Result<Expr> {
     state.given_more_than(0.0, state.correlation())
 }
 
+/// One side of the whole pairs, which costs less to sum up than both. `None` where it takes both to tell them apart.
+fn alone(of: &Builder, side: &Side) -> Option<Expr> {
+    (!of.call.distinct).then(|| given(of.arg(side.argument), [of.arg(1 - side.argument)]))
+}
+
 pub(super) fn pair_count(of: &mut Builder) -> Result<Expr> {
-    comoments(of).count().0.cast(&DataType::UInt32)
+    let count = match alone(of, &Y) {
+        Some(values) => of.part(AggregateFunction::Count, values, DataType::Int64),
+        None => comoments(of).count().0,
+    };
+    count.cast(&DataType::UInt32)
+}
+
+pub(super) fn side_mean(of: &mut Builder, side: Side) -> Result<Expr> {
+    let Some(values) = alone(of, &side) else { return comoment(of, side.mean) };
+    of.average(values)
+}
+
+pub(super) fn side_squares(of: &mut Builder, side: Side) -> Result<Expr> {
+    let Some(values) = alone(of, &side) else { return comoment(of, side.squares) };
+    let state = State::over::<3, Moments>(of, AggregateFunction::Moments, values);
+    state.given_more_than(0.0, state.get("squares"))
 }
 
 pub(super) fn comoment(of: &mut Builder, name: &str) -> Result<Expr> {

@@ -5,6 +5,8 @@ use std::io::Write;
 use dunnart_vector::calendar::{Civil, MICROS_PER_DAY, MICROS_PER_SECOND};
 use dunnart_vector::{DataType, Ints, Result, Strings, Value, Vector, Width};
 
+use super::cast;
+use crate::coerce::replaced;
 use crate::lists::DenseLists;
 use crate::texts::{append, written};
 
@@ -51,6 +53,12 @@ pub(super) fn to_text(vector: &Vector, ty: &DataType) -> Result<Vector> {
             }
         }),
         DataType::List(ref element) if element.is_numeric() => list_of_numbers(vector, element),
+        // Only a cast knows the session's zone.
+        _ if let Some(shown) =
+            Some(replaced(ty, &DataType::TimestampTz, &DataType::Text)).filter(|shown| shown != ty) =>
+        {
+            to_text(&cast(vector, ty, &shown, false)?, &shown)
+        }
         _ => written(rows, 16 * rows, |row, out| {
             write_any(out, &vector.value(row), ty);
             Ok(())

@@ -159,11 +159,10 @@ fn digest<D: Digest>(call: &Call) -> Result<Vector> {
 }
 
 fn uuid(call: &Call) -> Result<Vector> {
-    let mut source = rand::rng();
-    written(call.rows, uuid::fmt::Hyphenated::LENGTH * call.rows, |_, out| {
-        let mut bytes = [0; 16];
-        rand::Rng::fill_bytes(&mut source, &mut bytes);
-        let id = uuid::Builder::from_random_bytes(bytes).into_uuid();
+    let mut random = vec![[0; 16]; call.rows];
+    rand::Rng::fill_bytes(&mut rand::rng(), random.as_flattened_mut());
+    written(call.rows, uuid::fmt::Hyphenated::LENGTH * call.rows, |row, out| {
+        let id = uuid::Builder::from_random_bytes(random[row]).into_uuid();
         out.extend_from_slice(id.hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()).as_bytes());
         Ok(())
     })

@@ -1,11 +1,12 @@
 //! A hash of values that is the same on every machine and in every run. That of one string is its XXH3.
 
-use dunnart_vector::{DataType, Ints, Result, Storage, Value, Vector};
+use dunnart_kernels as kernels;
+use dunnart_vector::{DataType, Ints, Result, Storage, Value, Vector, Width};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Function;
 use super::signature::{Signature::Computed, unchanged};
-use crate::call::Call;
+use crate::call::{Call, type_bounds};
 use crate::compare::scalar_key;
 use crate::ordering::ordering_keys;
 
@@ -17,28 +18,45 @@ pub(super) static FUNCTIONS: &[Function] =
 fn hash(call: &Call) -> Result<Vector> {
     let mut hashes = vec![0; call.rows];
     for (arg, ty) in call.args.iter().zip(call.types) {
-        let (keys, strings) = (ordering_keys(arg, ty), (ty.storage() == Storage::Bytes).then(|| arg.strings()));
-        let ints = (ty.storage() == Storage::Int).then(|| keys.ints().to::<i128>());
-        for (row, hash) in hashes.iter_mut().enumerate() {
-            *hash = match (&strings, &ints) {
-                (Some(strings), _) if arg.is_valid(row) => xxh3_64_with_seed(strings.get(row), *hash),
-                (_, Some(ints)) if arg.is_valid(row) => xxh3_64_with_seed(&ints[row].to_le_bytes(), *hash),
-                _ => hash_value(&keys.value(row), *hash),
-            };
+        let keys = ordering_keys(arg, ty);
+        let mut next: Vec<u64> = match keys.order_keys() {
+            Some(keys) if keys.width() == Width::I128 => kernels::zip(&keys.to(), &hashes, hash_scalar),
+            Some(keys) => kernels::zip(&keys.to::<i64>(), &hashes, |key, seed| hash_scalar(key.into(), seed)),
+            None if ty.storage() == Storage::Bytes => {
+                keys.strings().iter().zip(&hashes).map(|(bytes, &seed)| xxh3_64_with_seed(bytes, seed)).collect()
+            }
+            None => keys.values().zip(&hashes).map(|(value, &seed)| hash_value(&value, seed)).collect(),
+        };
+        if let Some(valid) = arg.validity() {
+            valid.not().ones().for_each(|row| next[row] = hash_scalar(NULL_KEY, hashes[row]));
         }
+        hashes = next;
     }
-    Ok(Ints::narrow(dunnart_kernels::map(&hashes, i128::from)).into())
+    Ok(Ints::new(kernels::map(&hashes, i128::from), type_bounds(call.ty)).into())
+}
+
+const NULL_KEY: i128 = i128::MIN;
+
+/// By the steps of SplitMix64, which vectorize. The high half counts only where it is more than a sign.
+#[inline(always)]
+fn hash_scalar(key: i128, seed: u64) -> u64 {
+    let mix = |word: u64| {
+        let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        word ^ word >> 31
+    };
+    let excess = (key >> 64) as i64 ^ key as i64 >> 63;
+    mix((seed ^ key as u64 ^ mix(excess as u64)).wrapping_add(0x9e37_79b9_7f4a_7c15))
 }
 
 fn hash_value(value: &Value, seed: u64) -> u64 {
     match value {
-        // No text has this byte.
-        Value::Null => xxh3_64_with_seed(&[0xff], seed),
+        Value::Null => hash_scalar(NULL_KEY, seed),
         Value::Bytes(bytes) => xxh3_64_with_seed(bytes, seed),
         Value::List(members) | Value::Struct(members) => {
-            let seed = hash_value(&Value::Int(members.len() as i128), seed);
+            let seed = hash_scalar(members.len() as i128, seed);
             members.iter().fold(seed, |seed, member| hash_value(member, seed))
         }
-        _ => xxh3_64_with_seed(&scalar_key(value).to_le_bytes(), seed),
+        _ => hash_scalar(scalar_key(value), seed),
     }
 }

@@ -9,7 +9,7 @@ use super::date::{each_row, session_zone};
 use super::signature::{Signature, Signature::Overloads};
 use super::{Function, Shorthand};
 use crate::Expr;
-use crate::call::Call;
+use crate::call::{Call, type_bounds};
 use crate::time::infinity::{finite_rows, keeping_infinite};
 use crate::time::{NANOS_PER_DAY, NANOS_PER_MICRO, TimeZone, split, timestamp};
 use crate::unit::{DAYS_PER_MONTH, Unit};
@@ -56,9 +56,12 @@ pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("isfinite", OF_POINT, |call| Ok(finite(call).into())),
     Function::new("isinf", OF_POINT, |call| Ok(finite(call).not().into())),
     Function::new("normalized_interval", Overloads(&[(&[SPAN], SPAN)]), normalize).fallible(),
-    Function::new("-", Overloads(&[(&[SPAN], SPAN)]), |call| call.checked(|[span]| times(span, -1))).fallible(),
-    Function::new("*", Overloads(&[(&[SPAN, Int64], SPAN)]), |call| call.checked(|[span, n]| times(span, n)))
-        .fallible(),
+    Function::new("-", Overloads(&[(&[SPAN], SPAN)]), |call| each_interval(call, negated)).fallible(),
+    Function::new("*", Overloads(&[(&[SPAN, Int64], SPAN)]), |call| {
+        let (spans, factors) = (Intervals::new(&call.args[0]), call.longs(1));
+        intervals(call, |row| times(spans.get(row), factors[row]))
+    })
+    .fallible(),
     Function::new("*", Overloads(&[(&[SPAN, Float64], SPAN)]), |call| stretch(call, |part, by| part * by)).fallible(),
     Function::new("/", Overloads(&[(&[SPAN, Float64], SPAN)]), |call| {
         check_divisor(call).and_then(|()| stretch(call, |part, by| part / by))
@@ -112,12 +115,32 @@ pub(super) fn pack([months, days, micros]: [i128; 3]) -> Option<i128> {
     )
 }
 
-fn times(packed: i128, factor: i128) -> Option<i128> {
-    pack(parts(Interval::unpack(packed)).map(|part| part * factor))
+/// Computes an interval for each row. `None` is an overflow. Packed intervals have no bounds that are worth finding.
+#[inline]
+pub(super) fn intervals(call: &Call, compute: impl Fn(usize) -> Option<Interval>) -> Result<Vector> {
+    let mut packed = vec![0; call.rows];
+    for (row, packed) in packed.iter_mut().enumerate() {
+        let Some(span) = compute(row) else { return Err(call.overflow(row)) };
+        *packed = span.pack();
+    }
+    Ok(Ints::new(packed, type_bounds(&SPAN)).into())
+}
+
+fn each_interval(call: &Call, change: impl Fn(Interval) -> Option<Interval>) -> Result<Vector> {
+    let spans = Intervals::new(&call.args[0]);
+    intervals(call, |row| change(spans.get(row)))
+}
+
+#[inline]
+fn times(Interval { months, days, micros }: Interval, factor: i64) -> Option<Interval> {
+    let scaled = |part: i32| i64::from(part).checked_mul(factor)?.try_into().ok();
+    Some(Interval { months: scaled(months)?, days: scaled(days)?, micros: micros.checked_mul(factor)? })
 }
 
 fn count(call: &Call, unit: Unit) -> Result<Vector> {
-    call.checked(|[count]| times(unit.length().pack(), count))
+    let (counts, length) = (call.longs(0), unit.length());
+    let counts = counts.as_slice();
+    intervals(call, |row| times(length, counts[row]))
 }
 
 /// Too large for any type where the float is not finite.
@@ -126,8 +149,12 @@ fn whole(value: f64) -> i128 {
 }
 
 fn amount(call: &Call, unit: Unit) -> Result<Vector> {
-    let amounts = call.args[0].floats();
-    call.checked_rows(|row| pack([0, 0, whole(amounts[row] * unit.length().micros as f64)]))
+    const LIMIT: f64 = -(i64::MIN as f64);
+    let length = unit.length().micros as f64;
+    let micros = dunnart_kernels::map(&call.args[0].floats(), move |amount| (amount * length).round());
+    intervals(call, |row| {
+        (-LIMIT..LIMIT).contains(&micros[row]).then(|| Interval { months: 0, days: 0, micros: micros[row] as i64 })
+    })
 }
 
 /// Scales each part. A fraction of a month spills into days, and one of a day into the time.
@@ -150,10 +177,11 @@ fn finite(call: &Call) -> Mask {
 
 /// Carries time into days, and days into months, so that only the months can be negative.
 fn normalize(call: &Call) -> Result<Vector> {
-    call.checked(|[span]| {
-        let ([months, days, micros], month) = (parts(Interval::unpack(span)), i128::from(DAYS_PER_MONTH));
-        let days = days + micros.div_euclid(DAY);
-        pack([months + days.div_euclid(month), days.rem_euclid(month), micros.rem_euclid(DAY)])
+    each_interval(call, |span| {
+        let (carried, micros) = split(span.micros);
+        let days = i64::from(span.days) + carried;
+        let months = (i64::from(span.months) + days.div_euclid(DAYS_PER_MONTH)).try_into().ok()?;
+        Some(Interval { months, days: days.rem_euclid(DAYS_PER_MONTH) as i32, micros })
     })
 }
 

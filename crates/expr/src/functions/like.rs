@@ -1,8 +1,11 @@
 //! `LIKE` and its kin: tests of text against a pattern.
 
+use std::collections::hash_map::Entry;
+
 use dunnart_kernels as kernels;
 use dunnart_vector::DataType::{Boolean, Text};
 use dunnart_vector::{Mask, Result, Strings, Vector};
+use foldhash::HashMap;
 use memchr::memmem::Finder;
 
 use super::Function;
@@ -11,7 +14,6 @@ use super::signature::{Signature, Signature::Overloads};
 use super::text::lowercase;
 use crate::Expr;
 use crate::call::{Call, constant};
-use crate::set::leading_word;
 use crate::texts::{character_length, starts_character};
 
 const PATTERN: Signature = Overloads(&[(&[Text, Text], Boolean), (&[Text, Text, Text], Boolean)]);
@@ -21,22 +23,53 @@ pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("like", PATTERN, |call| like(call, call.args)).aliases(&["like_escape", "~~"]).fails_if(has_escape),
     Function::new("ilike", PATTERN, ilike).aliases(&["ilike_escape", "~~*"]).fails_if(has_escape),
     Function::new("contains", TWO_TEXTS, contains),
-    Function::new("starts_with", TWO_TEXTS, |call| Ok(test_pairs(call, <[u8]>::starts_with))).aliases(&[
+    Function::new("starts_with", TWO_TEXTS, |call| Ok(has_affix::<false>(call))).aliases(&[
         "prefix",
         "^@",
         "startswith",
     ]),
-    Function::new("ends_with", TWO_TEXTS, |call| Ok(test_pairs(call, <[u8]>::ends_with)))
-        .aliases(&["suffix", "endswith"]),
+    Function::new("ends_with", TWO_TEXTS, |call| Ok(has_affix::<true>(call))).aliases(&["suffix", "endswith"]),
 ];
 
 fn has_escape(expr: &Expr) -> bool {
     expr.args.len() > 2
 }
 
-fn test_pairs(call: &Call, holds: impl Fn(&[u8], &[u8]) -> bool) -> Vector {
-    let (left, right) = (call.strings(0), call.strings(1));
-    Mask::from_fn(call.rows, |row| holds(left.get(row), right.get(row))).into()
+fn has_affix<const AT_END: bool>(call: &Call) -> Vector {
+    let texts = call.strings(0);
+    if constant(&call.args[1]).is_some() {
+        return with_affix::<AT_END>(&texts, call.args[1].entries().strings().get(0)).into();
+    }
+    let affixes = call.strings(1);
+    Mask::from_fn(call.rows, |row| is_affix::<AT_END>(affixes.get(row), texts.get(row))).into()
+}
+
+#[inline]
+fn is_affix<const AT_END: bool>(affix: &[u8], text: &[u8]) -> bool {
+    if AT_END { text.ends_with(affix) } else { text.starts_with(affix) }
+}
+
+/// The texts that start or end so. One comparison of wide words settles a short affix, with no branch to mispredict.
+fn with_affix<const AT_END: bool>(texts: &Strings, affix: &[u8]) -> Mask {
+    const WIDTH: usize = size_of::<u128>();
+    if affix.is_empty() {
+        return Mask::filled(true, texts.len());
+    }
+    let word = |bytes: &[u8]| match bytes.first_chunk() {
+        Some(whole) => u128::from_le_bytes(*whole),
+        None => bytes.iter().rfold(0, |word, &byte| word << 8 | u128::from(byte)),
+    };
+    let (wanted, relevant) = (word(affix), word(&[u8::MAX; WIDTH][..affix.len().min(WIDTH)]));
+    let (bytes, starts, ends) = (texts.bytes.as_slice(), texts.spans.starts(), texts.spans.ends());
+    let likely = Mask::from_fn(texts.len(), |row| {
+        let (start, end) = (starts[row] as usize, ends[row] as usize);
+        let at = if AT_END { end.saturating_sub(affix.len()) } else { start };
+        (word(&bytes[at..]) & relevant == wanted) & (end - start >= affix.len())
+    });
+    if affix.len() <= WIDTH {
+        return likely;
+    }
+    likely.refined(&likely.ones().map(|row| is_affix::<AT_END>(affix, texts.get(row))).collect())
 }
 
 fn contains(call: &Call) -> Result<Vector> {
@@ -56,14 +89,26 @@ fn ilike(call: &Call) -> Result<Vector> {
 fn like(call: &Call, args: &[Vector]) -> Result<Vector> {
     let texts = args[0].strings();
     let (patterns, escapes) = (args[1].strings(), args.get(2).map(Vector::strings));
-    let parse = |row: usize| {
-        let escape = escapes.as_ref().map_or(&[][..], |escapes| escapes.get(row));
-        Pattern::parse(patterns.get(row), escape).map_err(|problem| call.invalid(row, problem))
-    };
+    let escape = |row: usize| escapes.as_ref().map_or(&[][..], |escapes| escapes.get(row));
+    let parse =
+        |row: usize| Pattern::parse(patterns.get(row), escape(row)).map_err(|problem| call.invalid(row, problem));
     if args[1..].iter().all(|arg| constant(arg).is_some()) {
         return Ok(parse(0)?.test(&texts).into());
     }
-    Ok((0..call.rows).map(|row| Ok(parse(row)?.matches(texts.get(row)))).collect::<Result<Mask>>()?.into())
+    // Patterns that vary often repeat, as in a join, and cost far more to parse than to match.
+    const MOST_KEPT: usize = 1024;
+    let mut kept: HashMap<_, Box<Pattern>> = HashMap::default();
+    let matches = |row: usize| {
+        if kept.len() > MOST_KEPT {
+            kept.clear();
+        }
+        let pattern = match kept.entry((patterns.get(row), escape(row))) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(parse(row)?.into()),
+        };
+        Ok(pattern.matches(texts.get(row)))
+    };
+    Ok((0..call.rows).map(matches).collect::<Result<Mask>>()?.into())
 }
 
 /// What stands between two `%`: bytes, and `None` for each `_`.
@@ -188,11 +233,9 @@ impl Pattern {
             let found = Mask::from_words(kernels::test_containing(bytes, starts, ends, &needles), texts.len());
             return if self.middle.iter().all(Floating::is_plain) { found } else { confirmed(found) };
         }
-        // One comparison of words rules out most rows that start otherwise, with no branch to mispredict.
-        let prefix = &self.prefix[..self.prefix.len().min(8)];
-        let (wanted, relevant) = (leading_word(prefix), leading_word(&[u8::MAX; 8][..prefix.len()]));
-        let leads: Vec<i64> = starts.iter().map(|&start| leading_word(&bytes[start as usize..])).collect();
-        confirmed(Mask::test(&leads, move |lead| lead & relevant == wanted))
+        let candidates = with_affix::<false>(texts, &self.prefix);
+        let is_open = self.middle.is_empty() && self.last.as_ref().is_some_and(|last| last.tokens.is_empty());
+        if is_open && self.prefix.len() == self.first.tokens.len() { candidates } else { confirmed(candidates) }
     }
 
     /// The anchors of a pattern like `%one%two%`, if they are few, and neither so short as to be everywhere nor long.

@@ -5,7 +5,7 @@ use dunnart_vector::{Code, Error, Ints, Result, Value, Vector};
 
 use super::list::{element_type, list_of};
 use super::signature::{Resolution, Signature::Computed};
-use super::{Function, Shorthand};
+use super::{Function, Shorthand, integer};
 use crate::call::Call;
 use crate::lists::DenseLists;
 use crate::{AggregateCall, ColumnId, Expr, Grouping, Program};
@@ -16,7 +16,11 @@ pub(super) static FUNCTIONS: &[Function] = &[Function::new("list_aggregate", Com
 
 macro_rules! shorthands {
     ($($name:literal $(| $alias:literal)?),*) => {
-        &[$(Shorthand { names: &[concat!("list_", $name) $(, $alias)?], expand: |args| named($name, args) }),*]
+        &[
+            $(Shorthand { names: &[concat!("list_", $name) $(, $alias)?], expand: |args| named($name, args) },)*
+            Shorthand { names: &["list_first"], expand: |args| element_at(args, 1) },
+            Shorthand { names: &["list_last"], expand: |args| element_at(args, -1) },
+        ]
     };
 }
 
@@ -39,8 +43,6 @@ pub(super) static SHORTHANDS: &[Shorthand] = shorthands![
     "bit_or",
     "bit_xor",
     "entropy",
-    "first",
-    "last",
     "histogram",
     "kurtosis",
     "kurtosis_pop",
@@ -55,6 +57,12 @@ pub(super) static SHORTHANDS: &[Shorthand] = shorthands![
 fn named(name: &str, args: &[Expr]) -> Option<Result<Expr>> {
     let [list] = args else { return None };
     element_type(list).map(|_| Expr::call("list_aggregate", vec![list.clone(), Expr::literal(Value::text(name), Text)]))
+}
+
+fn element_at(args: &[Expr], index: i32) -> Option<Result<Expr>> {
+    let [list] = args else { return None };
+    element_type(list)
+        .map(|element| Expr::call("list_extract", vec![list.clone().cast(&list_of(element))?, integer(index)]))
 }
 
 const ELEMENT: ColumnId = ColumnId(0);
@@ -74,8 +82,11 @@ fn bind(element: DataType, rest: &[Expr]) -> Result<AggregateCall> {
 fn with_name(args: &[Expr]) -> Resolution {
     let [list, _, ..] = args else { return None };
     let element = element_type(list)?;
-    let types = std::iter::once(list_of(element.clone())).chain(args[1..].iter().map(|arg| arg.ty.clone()));
-    Some(bind(element, &args[1..]).map(|call| (types.collect(), call.ty)))
+    Some(bind(element.clone(), &args[1..]).map(|call| {
+        // A cast to text may need the session's zone, which is known only now.
+        let element = if call.args.first().is_some_and(|arg| arg.ty == Text) { Text } else { element };
+        (std::iter::once(list_of(element)).chain(args[1..].iter().map(|arg| arg.ty.clone())).collect(), call.ty)
+    }))
 }
 
 /// Each list that has elements is a run of rows. All empty lists share a last group, which gets none.

@@ -48,7 +48,12 @@ pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("tanh", ONE_FLOAT, |call| each(call, f64::tanh)),
     Function::new("asinh", ONE_FLOAT, |call| each(call, libm::asinh)),
     Function::new("acosh", ONE_FLOAT, |call| {
-        each(call, |value| if value < 1.0 { f64::NAN } else { libm::acosh(value) })
+        each(call, |value| match value {
+            ..1.0 => f64::NAN,
+            // The library's own formula for this range, with the system's faster logarithm.
+            _ if value > 2.0 && value < 6e7 => (2.0 * value - 1.0 / (value + (value * value - 1.0).sqrt())).ln(),
+            _ => libm::acosh(value),
+        })
     }),
     Function::new("atanh", ONE_FLOAT, |call| each(call, libm::atanh)),
     Function::new("degrees", ONE_FLOAT, |call| vectorized(call, f64::to_degrees)),

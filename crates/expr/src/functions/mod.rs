@@ -44,7 +44,7 @@ use crate::aggregate::aggregate_names;
 use crate::call::Call;
 use crate::{Expr, Kind};
 pub(crate) use arithmetic::{scaled, shifted};
-pub(crate) use date::zone::zoned_cast;
+pub(crate) use date::zone::{has_instants, zoned_cast};
 pub(crate) use generic::ORDERING_KEY;
 pub(crate) use map::has_distinct_keys;
 use signature::Signature;

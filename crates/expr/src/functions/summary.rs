@@ -83,7 +83,11 @@ fn entropy(call: &Call) -> Result<Vector> {
     let counts = member(&tallies, 1).ints();
     let entropy = |span: std::ops::Range<usize>| {
         let total: f64 = span.clone().map(|at| counts.get(at) as f64).sum();
-        span.map(|at| counts.get(at) as f64).fold(0.0, |sum, count| sum + count / total * (total / count).log2())
+        let share = |count: f64| count / total * (total / count).log2();
+        // Where there are many values, most come once.
+        let once = share(1.0);
+        span.map(|at| counts.get(at) as f64)
+            .fold(0.0, |sum, count| sum + if count == 1.0 { once } else { share(count) })
     };
     Ok(spans.iter().map(entropy).collect::<Vec<_>>().into())
 }

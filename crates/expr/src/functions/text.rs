@@ -1,8 +1,10 @@
 //! Functions of the characters of text: how many and which they are, and their case and accents.
 
+use std::sync::LazyLock;
+
 use dunnart_kernels as kernels;
 use dunnart_vector::DataType::{Binary, Int32, Int64, Text};
-use dunnart_vector::{Ints, Result, Spans, Strings, Vector};
+use dunnart_vector::{Ints, Mask, Result, Spans, Strings, Vector};
 use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -12,7 +14,9 @@ use super::signature::{Signature, Signature::Overloads};
 use super::{Function, Shorthand, integer};
 use crate::Expr;
 use crate::call::{Call, constant};
-use crate::texts::{count_characters, covered, is_ascii, push_character, written};
+use crate::texts::{
+    append, character_length, count_characters, covered, is_ascii, push_character, starts_character, written,
+};
 pub(super) use crate::texts::{lengths, text};
 
 pub(super) const ONE_TEXT: Signature = Overloads(&[(&[Text], Text)]);
@@ -28,7 +32,7 @@ pub(super) static FUNCTIONS: &[Function] = &[
     .aliases(&["octet_length"])
     .cheap(),
     Function::new("lower", ONE_TEXT, |call| lowercase(&call.strings(0))).aliases(&["lcase"]),
-    Function::new("upper", ONE_TEXT, |call| recase(&call.strings(0), b'a', upper)).aliases(&["ucase"]),
+    Function::new("upper", ONE_TEXT, |call| recase(&call.strings(0), &UPPER)).aliases(&["ucase"]),
     Function::new("initcap", ONE_TEXT, capitalized),
     Function::new("strip_accents", ONE_TEXT, |call| {
         let unmarked = |whole: &str, out: &mut Vec<u8>| {
@@ -76,7 +80,7 @@ fn graphemes(call: &Call) -> Result<Vector> {
 }
 
 pub(super) fn lowercase(strings: &Strings) -> Result<Vector> {
-    recase(strings, b'A', lower)
+    recase(strings, &LOWER)
 }
 
 fn lower(character: char) -> char {
@@ -107,11 +111,68 @@ fn map_bytes(strings: &Strings, convert: impl Fn(u8) -> u8) -> Result<Strings> {
     Ok(Strings::new(spans, kernels::map(&strings.bytes[range], convert)))
 }
 
-/// `first` is the first of the 26 ASCII letters that change.
-fn recase(strings: &Strings, first: u8, convert: fn(char) -> char) -> Result<Vector> {
+/// A change of case.
+struct Casing {
+    /// The first of the 26 ASCII letters that change.
+    first: u8,
+    convert: fn(char) -> char,
+    /// What becomes of each character of up to two bytes, among which are most that have a case.
+    short: Vec<char>,
+}
+
+static LOWER: LazyLock<Casing> = LazyLock::new(|| Casing::new(b'A', lower));
+static UPPER: LazyLock<Casing> = LazyLock::new(|| Casing::new(b'a', upper));
+
+impl Casing {
+    fn new(first: u8, convert: fn(char) -> char) -> Self {
+        Self { first, convert, short: ('\0'..'\u{800}').map(convert).collect() }
+    }
+
+    /// What becomes of the bytes of one character. Those between two strings may be no character.
+    #[inline]
+    fn of(&self, bytes: &[u8]) -> Option<char> {
+        let (&lead, rest) = bytes.split_first()?;
+        let add = |code: u32, &byte: &u8| (!starts_character(byte)).then(|| code << 6 | u32::from(byte & 0x3f));
+        let code = rest.iter().try_fold(u32::from(lead) & 0x7f >> bytes.len(), add)?;
+        self.short.get(code as usize).copied().or_else(|| char::from_u32(code).map(self.convert))
+    }
+}
+
+/// Changes the whole buffer in place, and copies strings only for the few characters whose other case is not as long.
+fn recase(strings: &Strings, casing: &Casing) -> Result<Vector> {
+    let first = casing.first;
     let letters = map_bytes(strings, move |byte| byte ^ u8::from(byte.wrapping_sub(first) < 26) << 5)?;
-    beyond_ascii(&letters, |whole, out| {
-        whole.chars().for_each(|it| push_character(out, if it.is_ascii() { it } else { convert(it) }));
+    let leads = Mask::test(&letters.bytes, |byte| byte >= 0xc0);
+    if !leads.any() {
+        return Ok(letters.into());
+    }
+    let (mut bytes, mut resized, spans) = (letters.bytes.to_vec(), Vec::new(), letters.spans);
+    leads.ones().for_each(|at| {
+        let end = at + character_length(bytes[at]);
+        let Some(own) = bytes.get_mut(at..end) else { return };
+        match casing.of(own) {
+            Some(other) if other.len_utf8() == own.len() => _ = other.encode_utf8(own),
+            Some(other) => resized.push((at..end, other)),
+            None => {}
+        }
+    });
+    if resized.is_empty() {
+        return Ok(Strings::new(spans, bytes).into());
+    }
+    let (mut next, mut reached) = (0, 0);
+    written(spans.len(), spans.total() + resized.len(), |row, out| {
+        let mut rest = spans.get(row);
+        if std::mem::replace(&mut reached, rest.end) != rest.start {
+            next = resized.partition_point(|(old, _)| old.start < rest.start);
+        }
+        while let Some((old, other)) = resized.get(next).filter(|(old, _)| old.start < rest.end) {
+            append(out, &bytes, rest.start..old.start);
+            push_character(out, *other);
+            // A null slot may cut a character in two.
+            (rest.start, next) = (old.end.min(rest.end), next + 1);
+        }
+        append(out, &bytes, rest);
+        Ok(())
     })
 }
 

@@ -8,7 +8,7 @@ use super::{Step, each_row, floor_to, session_zone, total_months, with_step};
 use crate::Expr;
 use crate::call::Call;
 use crate::functions::Function;
-use crate::functions::interval::negated;
+use crate::functions::interval::{intervals, negated};
 use crate::functions::signature::{Resolution, Signature, Signature::*};
 use crate::time::infinity::{finite_rows, null_if_infinite};
 use crate::time::{TimeZone, iso_week, split};
@@ -107,13 +107,18 @@ fn whole_months(start: i64, end: i64) -> i64 {
     (12 * (to.year - from.year) + to.month - from.month - i64::from(falls_short)).max(0)
 }
 
+/// Days of 24 hours, and the time that is left.
+#[inline]
+fn evenly_elapsed(start: i64, end: i64) -> Interval {
+    let (micros, day) = (end.abs_diff(start), MICROS_PER_DAY as u64);
+    Interval { months: 0, days: (micros / day) as i32, micros: (micros % day) as i64 }
+}
+
 /// Days by the zone's calendar, and the time that is left. `start` is not after `end`.
 #[inline]
 fn elapsed(start: i64, end: i64, zone: TimeZone) -> Option<Interval> {
     if let TimeZone::Fixed(_) = zone {
-        let micros = end.abs_diff(start);
-        let (days, micros) = (micros / MICROS_PER_DAY as u64, micros % MICROS_PER_DAY as u64);
-        return Some(Interval { months: 0, days: days as i32, micros: micros as i64 });
+        return Some(evenly_elapsed(start, end));
     }
     let (local, offset) = (zone.local(start)?, zone.offset(start));
     let after = |days: i64| zone.instant_near(local.checked_add(days.checked_mul(MICROS_PER_DAY)?)?, offset);
@@ -125,9 +130,10 @@ fn elapsed(start: i64, end: i64, zone: TimeZone) -> Option<Interval> {
 /// `measure` is given the earlier moment first, and the sign is put right after.
 fn signed_span(call: &Call, measure: impl Fn(i64, i64) -> Option<Interval>) -> Result<Vector> {
     let (ends, starts) = (call.longs(0), call.longs(1));
-    call.checked_rows(|row| {
+    let (ends, starts) = (ends.as_slice(), starts.as_slice());
+    intervals(call, |row| {
         let span = measure(starts[row].min(ends[row]), starts[row].max(ends[row]))?;
-        Some(if starts[row] <= ends[row] { span } else { negated(span)? }.pack())
+        if starts[row] <= ends[row] { Some(span) } else { negated(span) }
     })
 }
 
@@ -136,7 +142,10 @@ fn subtract(call: &Call) -> Result<Vector> {
         return Err(call.invalid(finite.not().ones().next().unwrap_or(0), "an infinite timestamp"));
     }
     let zone = session_zone(call, 2)?;
-    signed_span(call, |start, end| elapsed(start, end, zone))
+    match zone {
+        TimeZone::Fixed(_) => signed_span(call, |start, end| Some(evenly_elapsed(start, end))),
+        _ => signed_span(call, |start, end| elapsed(start, end, zone)),
+    }
 }
 
 /// Field by field. Days that are short are borrowed from the month of the earlier moment.

@@ -67,7 +67,7 @@ fn in_zone(call: &Call) -> Result<Vector> {
 static CAST: Function = Function::new("cast_in_zone", Computed(|_| None), |call| cast_in_zone(call, false)).fallible();
 static TRY_CAST: Function = Function::new("try_cast_in_zone", Computed(|_| None), |call| cast_in_zone(call, true));
 
-fn has_instants(ty: &DataType) -> bool {
+pub(crate) fn has_instants(ty: &DataType) -> bool {
     match ty {
         DataType::Struct(fields) => fields.iter().any(|field| has_instants(&field.ty)),
         _ => *ty == TimestampTz || ty.element().is_some_and(|element| has_instants(&element)),
@@ -87,5 +87,14 @@ pub(crate) fn zoned_cast(value: &Expr, to: &DataType, or_null: bool) -> Option<E
 }
 
 fn cast_in_zone(call: &Call, or_null: bool) -> Result<Vector> {
-    Clock::at_present(session_zone(call, 1)?).govern(|| cast(&call.args[0], &call.types[0], call.ty, or_null))
+    with_zone(call, 1, || cast(&call.args[0], &call.types[0], call.ty, or_null))
+}
+
+/// Has the casts that `run` makes heed the zone that follows the call's `arity` arguments.
+pub(in crate::functions) fn with_zone(
+    call: &Call,
+    arity: usize,
+    run: impl FnOnce() -> Result<Vector>,
+) -> Result<Vector> {
+    Clock::at_present(session_zone(call, arity)?).govern(run)
 }

@@ -8,6 +8,7 @@ mod write;
 use dunnart_vector::DataType::{self, Boolean, Int64, Text, UInt64};
 use dunnart_vector::{Code, Error, Ints, Mask, Result, Spans, Strings, Value, Vector};
 
+use super::date::zone::{self, with_zone};
 use super::list::list_of;
 use super::signature::{Resolution, Signature::*, unchanged};
 use super::text::ONE_TEXT;
@@ -46,15 +47,18 @@ pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("get_json_object", Overloads(&[(&[Text, Text], Text)]), leniently).fallible(),
     Function::new("from_json", Computed(with_structure), |call| transform(call, false))
         .aliases(&["json_transform"])
-        .fallible(),
+        .fallible()
+        .zoned(),
     Function::new("from_json_strict", Computed(with_structure), |call| transform(call, true))
         .aliases(&["json_transform_strict"])
-        .fallible(),
+        .fallible()
+        .zoned(),
 ];
 
 // These take JSON, which the shorthands of their names make of each argument.
 static TO_JSON: Function =
-    Function::new("to_json", Computed(|_| None), |call| encode(&call.args[0], &call.types[0])).gives_json();
+    Function::new("to_json", Computed(|_| None), |call| with_zone(call, 1, || encode(&call.args[0], &call.types[0])))
+        .gives_json();
 static ARRAY: Function = Function::new("json_array", Computed(|_| None), array).sees_nulls().gives_json();
 static OBJECT: Function = Function::new("json_object", Computed(|_| None), object).sees_nulls().gives_json().fallible();
 
@@ -84,7 +88,10 @@ impl Expr {
 }
 
 fn as_json(value: &Expr) -> Expr {
-    if value.is_json() { value.clone() } else { Expr::new(CallOf(&TO_JSON), vec![value.clone()], Text) }
+    if value.is_json() {
+        return value.clone();
+    }
+    Expr::new(CallOf(&TO_JSON), [value.clone()].into_iter().chain(zone::argument(&[], &value.ty)).collect(), Text)
 }
 
 fn parse_path(path: &Value) -> Result<Path> {
@@ -218,8 +225,10 @@ fn leniently(call: &Call) -> Result<Vector> {
 }
 
 fn transform(call: &Call, is_strict: bool) -> Result<Vector> {
-    read_documents(call, |tape, roots, _| {
-        typed(tape, &roots.iter().copied().map(Some).collect::<Vec<_>>(), call.ty, is_strict)
+    with_zone(call, 2, || {
+        read_documents(call, |tape, roots, _| {
+            typed(tape, &roots.iter().copied().map(Some).collect::<Vec<_>>(), call.ty, is_strict)
+        })
     })
 }
 

@@ -44,11 +44,12 @@ fn named_type(name: &str, depth: usize) -> Option<DataType> {
         return (scale.max(1)..=DataType::MAX_PRECISION).contains(&precision).then_some(Decimal { precision, scale });
     }
     let integers = [Int8, Int16, Int32, Int64, Int128, UInt8, UInt16, UInt32, UInt64];
-    let others = [Boolean, Float32, Float64, Date, Time, Timestamp, TimestampNs, Interval, Text, Binary];
+    let others = [Boolean, Float32, Float64, Date, Time, Timestamp, TimestampTz, TimestampNs, Interval, Text, Binary];
     match name {
         "INT" => Some(Int32),
         "LONG" => Some(Int64),
         "BOOL" => Some(Boolean),
+        "TIMESTAMPTZ" => Some(TimestampTz),
         "REAL" => Some(Float32),
         "TEXT" | "STRING" => Some(Text),
         _ => integers.into_iter().chain(others).find(|ty| ty.to_string() == name),
