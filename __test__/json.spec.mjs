@@ -28,7 +28,8 @@ test('every layout gives the same rows', async (t) => {
     }
   }
   t.deepEqual(await read(JSON.stringify(rows[0], null, 2)).toArray(), [rows[0]])
-  for (const empty of ['', '\n', '[]', ' [\n] ']) t.deepEqual(await read(empty).toArray(), [])
+  for (const empty of ['', '\n', '[]', ' [\n] '])
+    for (const options of [{}, { format: 'array' }]) t.deepEqual(await read(empty, options).toArray(), [])
 })
 
 test('records that are not objects make one column', async (t) => {
@@ -101,6 +102,9 @@ test('a schema chooses keys and types', async (t) => {
     ['12345678901234567.89', 7, 'x', '"x"', { a: [1] }, null],
     [null, null, '[1]', null, null, null],
   ])
+  t.deepEqual(await tuples(read(lines(['1.0', '-1e3', '250e-1']), { schema: { v: 'INT' } })), [[1], [-1000], [25]])
+  for (const keys of ['{"1":0,"01":0}', '{"":0}'])
+    await t.throwsAsync(read(lines([keys]), { schema: { v: 'MAP(INT, INT)' } }).toArray(), queryError('CONVERSION'))
   t.deepEqual(await types(read('{"a":1,"b":2}', { types: { a: 'DOUBLE' } })), ['DOUBLE', 'BIGINT'])
   t.deepEqual(await tuples(read('{"a":{"b":[1]}}', { maximumDepth: 2 })), [[{ b: '[1]' }]])
   t.deepEqual(await tuples(read('{"d":"13/03/2024"}', { dateFormat: '%d/%m/%Y' })), [['2024-03-13']])

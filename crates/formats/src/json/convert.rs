@@ -1,10 +1,12 @@
 //! Turns many values of a document into one vector. An empty span stands for a key that is missing.
 
+use std::collections::BTreeSet;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use dunnart_kernels as kernels;
 use dunnart_vector::{
-    Budget, DataType, Error, Field, Mask, Reservation, Result, Spans, Strings, StringsBuilder, Vector,
+    Budget, DataType, Error, Field, Mask, Reservation, Result, Spans, Strings, StringsBuilder, Value, Vector,
 };
 use foldhash::HashMap;
 
@@ -84,7 +86,8 @@ fn is_iso(text: &[u8]) -> bool {
 impl Document {
     pub fn kinds(&self, values: &Spans) -> Vec<Kind> {
         let bytes = &self.bytes[..];
-        values.iter().map(|value| if value.is_empty() { Kind::Null } else { Kind::of(bytes[value.start]) }).collect()
+        let first = |value: Range<usize>| select_unpredictable(value.is_empty(), b'n', bytes[value.start]);
+        values.iter().map(|value| Kind::of(first(value))).collect()
     }
 
     /// The children of those `values` that are not null: which belong to each, and where they lie.
@@ -191,8 +194,10 @@ impl<'a> Converter<'a> {
         {
             return Err(Failure::misfit(values.starts()[row], wanted(node)));
         }
+        if kinds.iter().all(|&kind| kind == Kind::Null) {
+            return Ok(Vector::nulls(ty, values.len()));
+        }
         let vector = match (node, ty) {
-            (Node::Unseen, _) => return Ok(Vector::nulls(ty, values.len())),
             (Node::Json, _) => document.rewritten(values, &kinds, false)?.into(),
             (Node::Scalar(Some(Kind::Boolean), _), _) => {
                 let bytes = &document.bytes[..];
@@ -205,7 +210,7 @@ impl<'a> Converter<'a> {
             }
             (Node::Map(key, value), DataType::Map(_, ty)) => {
                 let (rows, keys, values) = document.entries(values);
-                let keys = self.scalars(&keys, &vec![Kind::String; keys.len()], None, key)?;
+                let keys = self.map_keys(&rows, &keys, key)?;
                 let values = self.nested(&values, value, ty).map_err(|it| it.within(|| ".*".into()))?;
                 let len = keys.len();
                 Vector::list(rows, Vector::structure(vec![keys, values], len))
@@ -230,6 +235,18 @@ impl<'a> Converter<'a> {
     ) -> Result<Vector, Failure> {
         let texts = self.document.texts(values, kinds, kind)?;
         parse(reading, kind, &texts).map_err(|row| Failure::misfit(values.starts()[row], &reading.ty))
+    }
+
+    fn map_keys(&self, rows: &Spans, keys: &Spans, reading: &Reading) -> Result<Vector, Failure> {
+        let read = self.scalars(keys, &vec![Kind::String; keys.len()], None, reading)?;
+        // Keys that differ as text may be equal or null as another type.
+        for row in rows.iter().filter(|_| reading.ty != DataType::Text) {
+            let mut seen = BTreeSet::from([Value::Null]);
+            if let Some(key) = row.into_iter().find(|&key| !seen.insert(read.value(key))) {
+                return Err(Failure::misfit(keys.starts()[key], format!("a distinct key of type {}", reading.ty)));
+            }
+        }
+        Ok(read)
     }
 
     fn structure(&mut self, values: &Spans, keys: &Keys, fields: &[Field]) -> Result<Vector, Failure> {

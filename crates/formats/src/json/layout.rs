@@ -41,6 +41,7 @@ impl Frames {
         let head = Document::new(head.into(), true, budget)?;
         let scanner = head.scanner();
         let first = scanner.space(0);
+        let given = given.filter(|&given| given != JsonLayout::Array || first < scanner.bytes.len());
         let layout = given.unwrap_or_else(|| layout_of(&scanner, first));
         let start = match (layout, scanner.bytes.get(first)) {
             (JsonLayout::Array, Some(b'[')) => first + 1,
@@ -75,7 +76,7 @@ fn layout_of(scanner: &Scanner, first: usize) -> JsonLayout {
         at = next;
     }
     // The value here is malformed, or cut off by the end of the head. After a bad line, the next starts a record.
-    let reach = scanner.value(at, 0).map_or_else(|fault| fault.at, |end| end).min(bytes.len());
+    let reach = scanner.value(at, 0).unwrap_or_else(|fault| fault.at).min(bytes.len());
     let mut breaks = memchr::memchr_iter(b'\n', &bytes[at..reach]).map(|found| at + found);
     let goes_on = at == first && breaks.any(|found| found + 1 < reach && !b"{\r\n".contains(&bytes[found + 1]));
     if goes_on { JsonLayout::Concatenated } else { JsonLayout::Lines }

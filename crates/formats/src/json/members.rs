@@ -9,11 +9,15 @@ use std::ops::Range;
 use dunnart_vector::Spans;
 use foldhash::HashMap;
 
-use super::scanner::{Scanned, Scanner};
+use super::fault::Scanned;
+use super::scanner::Scanner;
 use crate::text::MAX_COLUMNS;
 
 /// So many bytes are compared at once.
 const WINDOW: usize = 32;
+const RECENT_BITS: u32 = 9;
+/// So many leads may be wrong before it is worth remembering others.
+const PATIENCE: usize = 32;
 
 /// The first two slots stand for no key: the braces of an object, and any unwanted key past the limit.
 const BRACE: usize = 0;
@@ -91,8 +95,8 @@ impl Lead {
 }
 
 struct Slot<'a> {
-    /// What followed it last, and before that.
-    leads: [Lead; 2],
+    /// What followed it last.
+    lead: Lead,
     member: Member<'a>,
 }
 
@@ -101,12 +105,16 @@ pub struct Members<'a> {
     is_wanted: &'a dyn Fn(&[u8]) -> bool,
     slots: Vec<Slot<'a>>,
     places: HashMap<Cow<'a, [u8]>, usize>,
+    /// Leads by a hash of their key, for objects that leave keys out. It is empty until that has shown by `misses`.
+    recent: Vec<Lead>,
+    misses: usize,
 }
 
 impl<'a> Members<'a> {
     pub fn new(scanner: Scanner<'a>, is_wanted: &'a dyn Fn(&[u8]) -> bool) -> Self {
-        let slot = |_| Slot { leads: [Lead::NONE; 2], member: Member { key: Cow::default(), first: 0, cells: None } };
-        Self { scanner, is_wanted, slots: [BRACE, OVERFLOW].map(slot).into(), places: HashMap::default() }
+        let slot = |_| Slot { lead: Lead::NONE, member: Member { key: Cow::default(), first: 0, cells: None } };
+        let slots = [BRACE, OVERFLOW].map(slot).into();
+        Self { scanner, is_wanted, slots, places: HashMap::default(), recent: Vec::new(), misses: 0 }
     }
 
     /// Of those `values` that are objects, which have been checked.
@@ -124,10 +132,13 @@ impl<'a> Members<'a> {
     pub fn add(&mut self, start: usize, row: usize) -> Scanned {
         let (scanner, mut at, mut slot) = (self.scanner, start + 1, BRACE);
         loop {
-            let [likely, other] = &self.slots[slot].leads;
+            let likely = &self.slots[slot].lead;
             (slot, at) = if likely.is_at(scanner.bytes, at) {
                 (likely.slot as usize, at + likely.len as usize)
-            } else if other.is_at(scanner.bytes, at) {
+            } else if scanner.byte(at) == b'}' {
+                return Ok(at + 1);
+            } else if let Some(other) = self.recall(slot, at) {
+                self.slots[slot].lead = other;
                 (other.slot as usize, at + other.len as usize)
             } else {
                 self.learn(slot, at)?
@@ -155,13 +166,36 @@ impl<'a> Members<'a> {
         self.scanner.value(at, 1)
     }
 
+    /// The first lead of an object has no comma, so it is never recalled.
+    #[inline(always)]
+    fn recall(&self, slot: usize, at: usize) -> Option<Lead> {
+        if slot == BRACE || self.recent.is_empty() {
+            return None;
+        }
+        Some(self.recent[self.hash(at)]).filter(|lead| lead.is_at(self.scanner.bytes, at))
+    }
+
+    /// Of the last eight bytes from `at` to the end of the next key.
+    #[inline(always)]
+    fn hash(&self, at: usize) -> usize {
+        let end = self.scanner.likely_key_end(at);
+        let word = self.scanner.bytes.get(..end).and_then(<[u8]>::last_chunk).copied().unwrap_or_default();
+        let own = u64::from_le_bytes(word) >> (8 * (8 - (end - at).clamp(1, 8)));
+        ((own ^ (end - at) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT_BITS)) as usize
+    }
+
     /// Reads what follows `slot` at `at`, and expects it next time.
     #[inline(never)]
     fn learn(&mut self, slot: usize, at: usize) -> Scanned<(usize, usize)> {
         let (key, end) = self.scanner.next_member(at, slot == BRACE)?;
         let next = if key.is_empty() { BRACE } else { self.place(self.scanner.text(key), end) };
-        let leads = &mut self.slots[slot].leads;
-        *leads = [Lead::new(self.scanner.bytes, at..end, next), leads[0]];
+        let lead = Lead::new(self.scanner.bytes, at..end, next);
+        (self.slots[slot].lead, self.misses) = (lead, self.misses + 1);
+        if slot != BRACE && self.misses > self.slots.len() + PATIENCE {
+            let hash = self.hash(at);
+            self.recent.resize(1 << RECENT_BITS, Lead::NONE);
+            self.recent[hash] = lead;
+        }
         Ok((next, end))
     }
 
@@ -176,7 +210,7 @@ impl<'a> Members<'a> {
         }
         self.places.insert(key.clone(), self.slots.len());
         let member = Member { key, first, cells: is_wanted.then(Cells::default) };
-        self.slots.push(Slot { leads: [Lead::NONE; 2], member });
+        self.slots.push(Slot { lead: Lead::NONE, member });
         self.slots.len() - 1
     }
 

@@ -5,6 +5,7 @@
 //! a column at a time, and what is nested a level at a time.
 
 mod convert;
+mod fault;
 mod layout;
 mod members;
 mod node;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use dunnart_vector::{Budget, Code, Error, Result};
+use indexmap::IndexMap;
 
 use super::layout::Frames;
 use super::node::{Keys, Node};
@@ -91,7 +92,7 @@ pub async fn open_json(
 fn columns(record: Node, has_objects: Option<bool>, options: &JsonOptions, first: &Origin) -> Result<Columns> {
     let invalid = |code, reason: &str| first.error(code, 1, reason);
     let has_types = !options.types.is_empty();
-    let (mut nodes, are_keys) = match record {
+    let (nodes, are_keys) = match record {
         Node::Struct(keys) if has_objects == Some(true) => (keys.nodes, true),
         _ if options.types_are_all => (Vec::new(), has_objects != Some(false) || options.types.len() > 1),
         Node::Map(_, values) if (has_types || options.records == Some(true)) && has_objects == Some(true) => {
@@ -107,13 +108,12 @@ fn columns(record: Node, has_objects: Option<bool>, options: &JsonOptions, first
     if options.types.len() > MAX_COLUMNS {
         return Err(invalid(Code::LimitExceeded, &format!("more than {MAX_COLUMNS} columns are declared")));
     }
-    let mut declared = Vec::new();
+    let mut nodes: IndexMap<_, _> = nodes.into_iter().map(|(name, node)| (name, (node, false))).collect();
     for (name, ty) in &options.types {
         let node = ty.as_ref().map_or(Ok(Node::Json), |ty| Node::declared(ty, &options.spelling))?;
-        let at = nodes.iter().position(|(own, _)| **own == **name).unwrap_or(nodes.len());
-        nodes.splice(at..nodes.len().min(at + 1), [(name.as_str().into(), node)]);
-        declared.push(at);
+        nodes.insert(name.as_str().into(), (node, true));
     }
+    let (nodes, declared): (Vec<_>, _) = nodes.into_iter().map(|(name, (node, is))| ((name, node), is)).unzip();
     if nodes.is_empty() {
         return Err(invalid(Code::CorruptFile, "the records have no keys").with_hint("name them in `schema`"));
     }

@@ -7,18 +7,18 @@ use dunnart_vector::{BlockReader, Budget, Chunk, Code, Error, Field, Mask, Reser
 
 use super::JsonLayout;
 use super::convert::{Converter, Failure, Misfit, placed};
+use super::fault::Expected;
 use super::members::{Cells, Members};
 use super::node::Keys;
 use super::records::Records;
-use super::scanner::Expected;
 use crate::text::{Flaw, Journal, Parser, TextChunk, TextFile};
 
 pub struct Columns {
     pub keys: Keys,
     /// If not, the records are the values of the one column.
     pub are_keys: bool,
-    /// Those whose type the user gave.
-    pub declared: Vec<usize>,
+    /// For each, whether the user gave its type.
+    pub declared: Vec<bool>,
 }
 
 #[derive(Clone)]
@@ -74,7 +74,7 @@ impl Reader {
             rows += 1;
             if scanner.byte(at) == b'{' { members.add(at, rows - 1) } else { Expected::Object.at(at) }
         };
-        let drops_misfits = self.parser.ignores_errors && !declared.is_empty();
+        let drops_misfits = self.parser.ignores_errors && declared.contains(&true);
         // One walk does for a chunk of nothing but good objects.
         if !*are_keys || drops_misfits || self.records.walk(0, &mut add).is_err() {
             let good = self.good_records()?;
@@ -111,11 +111,11 @@ impl Reader {
     /// Leaves out the records with a value that does not fit its declared type, whichever columns the query reads.
     fn without_misfits(&self, records: Spans, flaws: &mut Vec<Flaw>) -> Result<Spans> {
         let (Columns { keys, are_keys, declared }, document) = (&*self.parser.columns, &self.records.document);
-        let is_wanted = |key: &[u8]| keys.place(key).is_some_and(|at| declared.contains(&at));
+        let is_wanted = |key: &[u8]| keys.place(key).is_some_and(|at| declared[at]);
         let members = Members::of(document.scanner(), &records, &is_wanted);
         let cells = placed(members, keys, false).unwrap_or_default();
         let mut fits = vec![true; records.len()];
-        for &column in declared {
+        for column in (0..declared.len()).filter(|&column| declared[column]) {
             let ((name, node), mut unchecked) = (&keys.nodes[column], Vec::new());
             let values = if *are_keys { cells[column].spans(0..records.len()) } else { records.clone() };
             unchecked.push(0..records.len());
@@ -166,7 +166,7 @@ impl BlockReader for Reader {
         let mut converter = Converter::new(&self.records.document, self.memory.budget());
         converter.vector(&values, &columns.keys.nodes[column].1, ty).map_err(|failure| {
             match failure.within(|| format!(".{name}")) {
-                Failure::Misfit(misfit) => self.error(&misfit, columns.declared.contains(&column)),
+                Failure::Misfit(misfit) => self.error(&misfit, columns.declared[column]),
                 Failure::Other(error) => error,
             }
         })

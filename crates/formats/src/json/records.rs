@@ -3,7 +3,8 @@
 use dunnart_vector::{Budget, Code, Error, Result, Spans};
 
 use super::JsonLayout;
-use super::scanner::{Document, Expected, Fault, Kind, MAX_NESTING, Scanned, Scanner};
+use super::fault::{Expected, Fault, Scanned};
+use super::scanner::{Document, Kind, MAX_NESTING, Scanner};
 use crate::text::{Flaw, Origin, TextChunk, excerpt};
 
 /// Files that were joined keep their byte order marks.

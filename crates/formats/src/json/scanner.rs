@@ -9,6 +9,8 @@ use std::ops::Range;
 use dunnart_kernels as kernels;
 use dunnart_vector::{Budget, Buffer, Reservation, Result};
 
+use super::fault::{Expected, Scanned};
+
 pub const MAX_NESTING: usize = 1024;
 
 /// Python writes the last three, though JSON has no such numbers.
@@ -22,56 +24,6 @@ pub struct Document {
     digit_stops: Vec<u64>,
     spans_lines: bool,
     _memory: Reservation,
-}
-
-/// Where the text stops being JSON.
-#[derive(Clone, Copy, Debug)]
-pub struct Fault {
-    pub at: usize,
-    pub expected: Expected,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Expected {
-    Value,
-    Key,
-    Colon,
-    NextMember,
-    NextElement,
-    Digit,
-    NoLeadingZero,
-    Quote,
-    Escape,
-    SurrogatePair,
-    LessNesting,
-    Object,
-    End,
-}
-
-pub type Scanned<T = usize> = Result<T, Fault>;
-
-impl Expected {
-    pub fn at<T>(self, at: usize) -> Scanned<T> {
-        Err(Fault { at, expected: self })
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Value => "a value",
-            Self::Key => "a key in double quotes",
-            Self::Colon => "':'",
-            Self::NextMember => "',' or '}'",
-            Self::NextElement => "',' or ']'",
-            Self::Digit => "a digit",
-            Self::NoLeadingZero => "a number with no leading zero",
-            Self::Quote => "a closing quote",
-            Self::Escape => "a valid escape",
-            Self::SurrogatePair => "both halves of a surrogate pair",
-            Self::LessNesting => "less nesting",
-            Self::Object => "an object, as the other records are",
-            Self::End => "nothing more",
-        }
-    }
 }
 
 /// What a value is, which its first byte tells.
@@ -256,6 +208,14 @@ impl<'a> Scanner<'a> {
         let end = if self.byte(at) == b'"' { self.string(at)? } else { return Expected::Key.at(at) };
         let colon = self.space(end);
         if self.byte(colon) == b':' { Ok((at..end, self.space(colon + 1))) } else { Expected::Colon.at(colon) }
+    }
+
+    /// Where the next key after `at` ends, as a rule. It checks nothing.
+    #[inline(always)]
+    pub fn likely_key_end(&self, at: usize) -> usize {
+        let first = next_stop(self.text_stops, at);
+        let open = if self.byte(first) == b'\n' { next_stop(self.text_stops, first + 1) } else { first };
+        next_stop(self.text_stops, open + 1)
     }
 
     /// What follows the opening brace of an object, or one of its values: a key, which is empty if the object ends,

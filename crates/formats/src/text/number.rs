@@ -90,8 +90,18 @@ impl<'a> Number<'a> {
         (!is_long_integer || is_kept()).then_some(value)
     }
 
+    /// As [`Self::integer`], and also `1.0` or `1e3`.
+    pub fn whole(&self) -> Option<i128> {
+        self.integer().or_else(|| self.rounded(0).and_then(|(value, is_exact)| is_exact.then_some(value)))
+    }
+
     /// The number times ten to the `scale`. Halves round away from zero, as in a cast.
     pub fn scaled(&self, scale: u8) -> Option<i128> {
+        self.rounded(scale).map(|(value, _)| value)
+    }
+
+    /// With whether nothing was rounded off.
+    fn rounded(&self, scale: u8) -> Option<(i128, bool)> {
         let text = str::from_utf8(unsigned(&self.0)).ok()?;
         let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
         let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
@@ -100,11 +110,12 @@ impl<'a> Number<'a> {
             return None;
         }
         let kept = whole.len() as i64 + i64::from(exponent.parse::<i16>().ok()?) + i64::from(scale);
-        let Ok(kept) = usize::try_from(kept) else { return Some(0) };
+        let is_exact = digits().skip(kept.max(0) as usize).all(|digit| digit == b'0');
+        let Ok(kept) = usize::try_from(kept) else { return Some((0, is_exact)) };
         let mut digits = digits().chain(std::iter::repeat(b'0')).map(|digit| i128::from(digit - b'0'));
         let value =
             digits.by_ref().take(kept).try_fold(0_i128, |value, digit| value.checked_mul(10)?.checked_add(digit))?;
         let value = value.checked_add((digits.next()? >= 5).into())?;
-        Some(if self.0.starts_with(b"-") { -value } else { value })
+        Some((if self.0.starts_with(b"-") { -value } else { value }, is_exact))
     }
 }

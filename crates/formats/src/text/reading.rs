@@ -133,7 +133,8 @@ impl Reading {
                     None => micros(moment.instant())?,
                 }
             }
-            _ => self.number(text)?.integer()?,
+            _ if self.is_inferred => self.number(text)?.integer()?,
+            _ => self.number(text)?.whole()?,
         };
         self.ty.range().filter(|(least, greatest)| (*least..=*greatest).contains(&value)).map(|_| value)
     }
@@ -178,20 +179,20 @@ impl Cells<'_> {
         unread: Mask,
         parse: impl Fn(&[u8]) -> Option<T>,
     ) -> Result<Option<Mask>, usize> {
-        let unread = self.cells.validity().map_or_else(|| unread.clone(), |valid| unread.or(&valid.not()));
-        let mut nulls = Vec::new();
-        for row in unread.ones() {
-            let text = self.strings.get(row).trim_ascii();
-            if text.is_empty() || !self.cells.is_valid(row) {
-                nulls.push(row as u32);
-            } else {
-                values[row] = parse(text).ok_or(row)?;
+        let (valid, mut blanks) = (self.cells.validity(), Vec::new());
+        for row in valid.map_or_else(|| unread.clone(), |valid| unread.and(valid)).ones() {
+            match self.strings.get(row).trim_ascii() {
+                [] => blanks.push(row as u32),
+                text => values[row] = parse(text).ok_or(row)?,
             }
         }
-        // Null slots hold a real value, so that they do not widen the bounds.
-        let first_valid = nulls.iter().zip(0..).take_while(|(null, row)| *null == row).count();
-        let filler = values.get(first_valid).copied().unwrap_or_default();
-        nulls.iter().for_each(|&row| values[row as usize] = filler);
-        Ok((!nulls.is_empty()).then(|| Mask::from_positions(&nulls, values.len()).not()))
+        let filled = (!blanks.is_empty()).then(|| Mask::from_positions(&blanks, values.len()).not());
+        let valid = Mask::both(valid, filled.as_ref());
+        if let Some(valid) = &valid {
+            // Null slots hold a real value, so that they do not widen the bounds.
+            let filler = valid.ones().next().map_or_else(T::default, |row| values[row]);
+            valid.not().ones().for_each(|row| values[row] = filler);
+        }
+        Ok(valid)
     }
 }
