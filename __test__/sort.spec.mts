@@ -46,3 +46,28 @@ test('rows are in the order that DuckDB gives, with ties as they came', async (t
   }
   await duckdb.close()
 })
+
+test('the best rows are found whichever blocks are read first or skipped', async (t) => {
+  const duckdb = await DuckDB.open(1)
+  const engines = [1, 7].map((threads) => new Dunnart({ threads }))
+  // The keys follow the blocks, and each of the best is in several.
+  const wave = '(id // 700 % 150)'
+  const keys = {
+    word: orNull(11, `'https://example.com/' || ${wave}`),
+    rising: `'k' || (1000000 + id // 3)`,
+    real: orNull(13, `case when ${wave} = 77 then 'nan'::double else ${wave} * 0.5 end`),
+    late: `case when id > 249990 then id::varchar end`,
+  }
+  const columns = Object.entries(keys).map(([name, value]) => `${value} as "${name}"`)
+  for (const engine of [duckdb, ...engines]) {
+    await engine.execute(`create table t as select id, ${columns} from range(250000) r(id)`)
+  }
+  for (const key of Object.keys(keys).flatMap((name) => [`"${name}"`, `"${name}" desc`])) {
+    for (const from of ['t', 't left join (select range * 2 as even from range(500)) on id = even']) {
+      const sql = (tie: string) => `select id from ${from} order by ${key} ${tie} limit 900`
+      const expected = await duckdb.answer(sql(', id'))
+      for (const engine of engines) t.is(String((await engine.answer(sql(''))).rows), String(expected.rows), sql(''))
+    }
+  }
+  await duckdb.close()
+})

@@ -152,10 +152,31 @@ test('an analyzed plan says what spilled', async (t) => {
 
 test('a sorted result that cannot be collected can be streamed', async (t) => {
   const sorted = new Context({ threads: 2, memoryLimit: '4MB' }).sql<{ i: number }>(SORT)
-  await t.throwsAsync(sorted.collect(), { code: 'OUT_OF_MEMORY' })
+  await t.throwsAsync(sorted.collect(), { code: 'OUT_OF_MEMORY', message: /for the result/ })
   let inPlace = 0
   for await (const batch of sorted) for (const { i } of batch.toArray()) inPlace += +((i * 7919) % ROWS === inPlace)
   t.is(inPlace, ROWS)
+})
+
+test('limits and streams of wide rows need room for next to none of them', async (t) => {
+  const wide = `(select i, lpad(i::varchar, 600, '0') as w from range(40000) t(i))`
+  for (const threads of [1, 7]) {
+    const ctx = new Context({ threads, memoryLimit: '4MB' })
+    const least = (rows: string) => ctx.sql(`select count(*) n, min(w)::integer w from (${rows})`).toArray()
+    t.deepEqual(await least(`from ${wide} order by w desc limit 3`), [{ n: 3, w: 39_997 }])
+    t.deepEqual(await least(`from ${wide} order by w desc limit 30000 offset 5`), [{ n: 30_000, w: 9995 }])
+    let rows = 0
+    for await (const batch of ctx.sql(`select w[:300] from ${wide}`)) rows += batch.numRows
+    t.is(rows, 40_000)
+  }
+})
+
+test('partitions that each fit are kept apart, even if they hash alike', async (t) => {
+  const ctx = new Context({ threads: 1, memoryLimit: '2MB' })
+  for (const key of range(1, 16)) {
+    const halves = `select ntile(2) over (partition by i % 2 * ${key} order by -i) as half from range(80000) t(i)`
+    t.deepEqual(await ctx.sql(`select sum(half) n from (${halves})`).toArray(), [{ n: 120_000 }])
+  }
 })
 
 async function folderFor(t: ExecutionContext): Promise<string> {

@@ -119,6 +119,44 @@ test('rankings', (t) => {
   )
 })
 
+test('aggregates that keep values', (t) => {
+  const random = new Random(SEED + 7000)
+  const query = () => {
+    const [value, window] = [random.pick(['few', 'many', 'word', 'odd', 'huge']), framed(random, true)]
+    const filter = random.pick(['', '', 'filter (flag)', 'filter (id = 77)'])
+    const of = (call: string) => `${call} ${filter} ${window}`
+    const values = of(`list(${value})`)
+    // DuckDB settles the ties of a mode as its frames happen to move, so it is given the rule.
+    const counts = `list_transform(${values}, lambda a: {'n': -len(list_filter(${values}, lambda b: a = b))})`
+    const mode = `${values}[list_position(${counts}, list_min(${counts}))]`
+    const others = [
+      of(`entropy(${value})`),
+      `list_sort(${of(`list(distinct ${value})`)})`,
+      of(`max(${value}, 3)`),
+      of(`sum(distinct ${random.pick(['n', 'price', 'huge'])})`),
+      of('string_agg(word)'),
+    ]
+    const sql = (first: string) => `select id, ${first}, ${others} from t where id < 120`
+    return { sql: sql(of(`mode(${value})`)), oracle: sql(mode.replace(values, `(${values})`)) }
+  }
+  return compare(t, times(30, query))
+})
+
+test('a running aggregate with a small result does not go over its frame again for each row', async (t) => {
+  // Otherwise each would take hours.
+  const sums = {
+    'mode(i // 3) over running': 0,
+    'len(list(distinct i % 2) over running)': 599_999,
+    'min(i, 2) over running [1]': 0,
+    'len(list(i) filter (i = 0) over running)': 300_000,
+    'sum(distinct i % 2) over (order by i rows 200000 preceding)': 299_999,
+  }
+  for (const [call, sum] of Object.entries(sums)) {
+    const rows = `select ${call} as v from range(300000) t(i) window running as (order by i)`
+    t.deepEqual((await engines[0]!.answer(`select sum(v) from (${rows})`)).rows, [[BigInt(sum)]], call)
+  }
+})
+
 test('ties go by the order of the input', (t) => {
   const query = (tie: string) => `select id, row_number() over (partition by few order by flag desc ${tie}) from t`
   return compare(t, [{ sql: query(''), oracle: query(', id') }])

@@ -2,8 +2,11 @@
 
 use std::path::Path;
 use std::pin::pin;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Weak};
+use std::sync::atomic::{
+    AtomicBool, AtomicU64,
+    Ordering::{Acquire, Relaxed, Release},
+};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Instant;
 
 use dunnart_plan::Plan;
@@ -43,6 +46,8 @@ impl Settings {
 pub struct Execution {
     pub(crate) settings: Settings,
     cancelled: AtomicBool,
+    /// What cancelled it, unless that was its user.
+    failure: OnceLock<Error>,
     /// Dropping the sender wakes the workers that wait for something outside the engine.
     alarm: (Mutex<Option<oneshot::Sender<()>>>, Shared<oneshot::Receiver<()>>),
     pub(crate) rows_scanned: AtomicU64,
@@ -66,6 +71,7 @@ impl Execution {
         Arc::new(Self {
             settings: Settings { threads: settings.threads.max(1), batch_rows: settings.batch_rows.max(1), ..settings },
             cancelled: AtomicBool::new(false),
+            failure: OnceLock::new(),
             alarm: (Mutex::new(Some(sender)), receiver.shared()),
             rows_scanned: AtomicU64::new(0),
             rows_to_scan: AtomicU64::new(0),
@@ -76,9 +82,21 @@ impl Execution {
 
     /// Every worker stops at its next batch.
     pub fn cancel(&self) {
-        self.cancelled.store(true, Relaxed);
+        self.cancelled.store(true, Release);
         let sender = self.alarm.0.lock().take();
         drop(sender);
+    }
+
+    /// The other workers stop with the same error, so it is reported whichever pipeline they are in.
+    fn fail(&self, error: &Error) {
+        if error.code != Code::Aborted {
+            self.failure.get_or_init(|| error.clone());
+        }
+        self.cancel();
+    }
+
+    fn reason_to_stop(&self) -> Error {
+        self.failure.get().cloned().unwrap_or_else(|| Error::new(Code::Aborted, "the query was aborted"))
     }
 
     /// Gives up on `work` as soon as the run is cancelled.
@@ -87,14 +105,14 @@ impl Execution {
         Box::pin(async move {
             match select(work, pin!(async { self.alarm.1.clone().await })).await {
                 Either::Left((result, _)) => result,
-                Either::Right(_) => Err(aborted()),
+                Either::Right(_) => Err(self.reason_to_stop()),
             }
         })
     }
 
     /// Fails once the run is cancelled.
     pub fn check(&self) -> Result<()> {
-        if self.cancelled.load(Relaxed) { Err(aborted()) } else { Ok(()) }
+        if self.cancelled.load(Acquire) { Err(self.reason_to_stop()) } else { Ok(()) }
     }
 
     /// The rows scanned or skipped so far, and those of all the query's tables.
@@ -123,10 +141,6 @@ impl Execution {
     {
         Scope::unmetered(self).map(items, apply).await
     }
-}
-
-fn aborted() -> Error {
-    Error::new(Code::Aborted, "the query was aborted")
 }
 
 /// An execution, as seen by one node of the plan.
@@ -195,7 +209,7 @@ impl Scope {
     {
         let mut workers = workers.into_iter().map(|worker| {
             let execution = Arc::clone(&self.execution);
-            async move { catching(worker).await.inspect_err(|_| execution.cancel()) }
+            async move { catching(worker).await.inspect_err(|error| execution.fail(error)) }
         });
         let Some(own) = workers.next() else { return Ok(Vec::new()) };
         let others: Vec<_> = workers.map(spawn).collect();

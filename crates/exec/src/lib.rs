@@ -24,8 +24,9 @@ mod window;
 
 use std::sync::Arc;
 
+use dunnart_expr::{ColumnId, Expr};
 use dunnart_plan::Query;
-use dunnart_vector::{Field, Result};
+use dunnart_vector::{DataType, Field, Result};
 
 use crate::execution::Scope;
 pub use crate::execution::{Execution, Settings};
@@ -66,4 +67,14 @@ fn place<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
         items.push(item);
         items.len() - 1
     })
+}
+
+/// Ids for columns that are known by their positions.
+fn positional_ids(count: usize) -> Vec<ColumnId> {
+    (0..count as u32).map(ColumnId).collect()
+}
+
+/// A column of each type, whose id is its position.
+fn positional<'t>(types: impl IntoIterator<Item = &'t DataType>) -> Vec<Expr> {
+    (0..).zip(types).map(|(at, ty)| Expr::column(ColumnId(at), ty.clone())).collect()
 }

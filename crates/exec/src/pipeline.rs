@@ -13,11 +13,14 @@ use dunnart_vector::{Batch, Pending, Result, Sequence};
 use crate::execution::Scope;
 use crate::pool::give_way;
 
+/// More morsels than any source has, and far from overflowing the numbers of later ones.
+pub(crate) const UNKNOWN_MORSELS: usize = 1 << 40;
+
 pub(crate) trait Source: Send + Sync {
     /// Called each time that its pipeline is run, before all else.
     fn rewind(&self) {}
 
-    /// A source that has yet to find its end gives too many, until a morsel past the end has been opened.
+    /// A source that has yet to find its end gives [`UNKNOWN_MORSELS`], until a morsel past the end has been opened.
     fn morsels(&self) -> usize;
 
     /// The morsels, with those first that hold the best rows for the top-k above it.
@@ -59,6 +62,12 @@ pub(crate) enum Flow {
     NeedMore,
     /// Neither the rest of this morsel nor any later one is wanted.
     Done,
+}
+
+impl Flow {
+    pub(crate) fn until(is_done: bool) -> Self {
+        if is_done { Self::Done } else { Self::NeedMore }
+    }
 }
 
 pub(crate) trait Sink: Send + Sync + 'static {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use dunnart_expr::{Evaluator, Expr, Program};
-use dunnart_kernels as kernels;
-use dunnart_vector::{Batch, Bounds, Code, DataType, Error, Ints, Result, Value, with_lanes};
+use dunnart_kernels::{self as kernels, Lane};
+use dunnart_vector::{Batch, Bounds, Code, DataType, Error, Ints, Result, Value, Vector, with_lanes, with_width};
 use parking_lot::Mutex;
 
 use crate::execution::Scope;
@@ -37,6 +37,13 @@ impl Pipeline {
     }
 }
 
+/// So many integers from `first` on.
+pub(crate) fn counting(first: i64, count: usize) -> Vector {
+    let (end, last) = (first + count as i64, first + count.saturating_sub(1) as i64);
+    let bounds = Bounds::new(first.into(), last.into());
+    with_width!(bounds.width(), T => Ints::new((first..end).map(T::from_i64).collect::<Vec<_>>(), bounds)).into()
+}
+
 struct Positions {
     morsel: u64,
     rows: u64,
@@ -54,8 +61,7 @@ impl Stage for Positions {
         if self.rows >> ROW_BITS > 0 || self.morsel >> (63 - ROW_BITS) > 0 {
             return Err(Error::new(Code::LimitExceeded, "there are too many rows to keep track of their order"));
         }
-        let end = first + batch.rows as i64;
-        batch.columns.push(Ints::new((first..end).collect::<Vec<_>>(), Bounds::new(first.into(), end.into())).into());
+        batch.columns.push(counting(first, batch.rows));
         self.output = Some(batch);
         Ok(())
     }

@@ -16,7 +16,7 @@ mod timeline;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use dunnart_expr::{ColumnId, Comparison, Expr};
+use dunnart_expr::Comparison;
 use dunnart_kernels as kernels;
 use dunnart_plan::{JoinKind, Side};
 use dunnart_vector::{Batch, DataType, Mask, Reservation, Result, Vector};
@@ -30,6 +30,7 @@ use crate::key::{JoinIndex, NONE};
 use crate::pipeline::{Pipeline, Stage};
 use crate::source::Collected;
 use crate::spill::{Cost, Held};
+use crate::{positional, positional_ids};
 
 const PURPOSE: &str = "the right side of an as-of join";
 
@@ -56,16 +57,11 @@ pub(crate) struct AsOfJoiner {
     _memory: Reservation,
 }
 
-/// A column of each type, whose id is its position.
-fn positional<'t>(types: impl IntoIterator<Item = &'t DataType>) -> Vec<Expr> {
-    (0..).zip(types).map(|(at, ty)| Expr::column(ColumnId(at), ty.clone())).collect()
-}
-
 impl AsOfJoining {
     /// The rows of the right side that have a time.
     pub(crate) async fn hold(&self, scope: &Scope, right: Pipeline) -> Result<Held> {
         let columns = positional(&self.right.types);
-        let ids: Vec<ColumnId> = columns.iter().filter_map(Expr::as_column).collect();
+        let ids = positional_ids(columns.len());
         let has_time = columns[self.right.tested[0]].clone().is_null().negate();
         right.giving(ids.clone()).filter(scope, &[has_time], ids)?.hold(scope, COST).await
     }

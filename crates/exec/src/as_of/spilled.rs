@@ -3,14 +3,13 @@
 
 use std::sync::Arc;
 
-use dunnart_expr::Expr;
-use dunnart_plan::SortKey;
 use dunnart_vector::{DataType, Result};
 
-use super::{AsOfJoining, COST, positional};
+use super::{AsOfJoining, COST};
 use crate::execution::Scope;
 use crate::pipeline::Pipeline;
-use crate::sort::sort;
+use crate::positional;
+use crate::sort::restore_order;
 use crate::spill::{HashKeys, Partitioner, Spilled};
 
 impl AsOfJoining {
@@ -37,8 +36,6 @@ impl AsOfJoining {
             }
         };
         let joined = Partitioner::new(&scope, COST, right_keys, join).run_with(right, left, left_keys).await?;
-        let position = SortKey { expr: columns[0].clone(), descending: false, nulls_first: false };
-        sort(&scope, joined.giving(columns.iter().filter_map(Expr::as_column).collect()), &columns[1..], &[position])
-            .await
+        restore_order(&scope, joined, &columns).await
     }
 }

@@ -1,16 +1,19 @@
 //! Holds all the rows of a pipeline, or none.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use dunnart_vector::{Batch, Budget, Result};
+use dunnart_vector::{Batch, Budget, Code, Error, Result};
 
 use crate::execution::Scope;
 use crate::pipeline::{Pipeline, Sink};
 use crate::source::Collected;
 
-pub(super) struct Collect {
-    pub(super) budget: Budget,
-    pub(super) purpose: &'static str,
+struct Collect {
+    budget: Budget,
+    purpose: &'static str,
+    /// Of all workers.
+    bytes: AtomicUsize,
 }
 
 impl Sink for Collect {
@@ -21,15 +24,26 @@ impl Sink for Collect {
     }
 
     fn push(&self, local: &mut Collected, batch: Batch) -> Result<()> {
-        local.memory.grow(batch.bytes())?;
+        let bytes = batch.bytes();
+        local.memory.grow(bytes)?;
+        self.bytes.fetch_add(bytes, Relaxed);
         local.batches.push(batch.detached()?);
         Ok(())
     }
 }
 
 impl Collect {
-    pub(super) fn merge(&self, locals: Vec<Collected>) -> Collected {
-        Collected::in_sequence(locals, self.budget.reservation(self.purpose))
+    /// Once these rows have taken much of the budget they are to blame, whichever operator finds it empty.
+    fn explained(&self, error: Error) -> Error {
+        let [held, limit] = [self.bytes.load(Relaxed), self.budget.limit()].map(|bytes| bytes as f64 / 1e6);
+        if error.code != Code::OutOfMemory || held < limit / 3.0 {
+            return error;
+        }
+        let message = format!(
+            "out of memory for {}: it has taken {held:.1} of {limit:.1} MB, and is not yet whole",
+            self.purpose
+        );
+        Error::new(Code::OutOfMemory, message).with_hint("raise `memoryLimit`, or keep fewer rows or columns")
     }
 }
 
@@ -52,7 +66,8 @@ impl Pipeline {
 
     /// `purpose` is what an out-of-memory error will name.
     pub(crate) async fn collect(self, scope: &Scope, purpose: &'static str) -> Result<Collected> {
-        let sink = Arc::new(Collect { budget: scope.budget().clone(), purpose });
-        Ok(sink.merge(self.run(scope, &sink).await?))
+        let sink = Arc::new(Collect { budget: scope.budget().clone(), purpose, bytes: AtomicUsize::new(0) });
+        let locals = self.run(scope, &sink).await.map_err(|error| sink.explained(error))?;
+        Ok(Collected::in_sequence(locals, scope.budget().reservation(purpose)))
     }
 }

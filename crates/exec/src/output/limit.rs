@@ -9,68 +9,62 @@ use std::task::{Context, Poll};
 use dunnart_vector::{Batch, Result};
 use parking_lot::Mutex;
 
-use super::collect::Collect;
-use super::queue::Queue;
 use crate::execution::Scope;
-use crate::pipeline::{Flow, Pipeline, Sink, Stage};
-use crate::source::{Collected, Morsels};
+use crate::pipeline::{Flow, Pipeline, Sink};
+use crate::spill::{Cost, Held, Hold, Holder};
+
+const COST: Cost = Cost { purpose: "a limit", copies: 1, per_row: 0 };
 
 /// A limit that reaches further streams its rows instead of holding them.
 const MOST_HELD_BATCHES: u64 = 16;
 
-/// Memory: the skipped and the kept rows, and at most as many again for each worker.
+/// Memory: the skipped and the kept rows, and at most as many again for each worker. What does not fit is spilled.
 struct Limit {
-    collect: Collect,
+    hold: Hold,
     wanted: u64,
     /// All rows so far, and those of each morsel.
     seen: Mutex<(u64, BTreeMap<u64, u64>)>,
 }
 
 impl Sink for Limit {
-    type Local = Collected;
+    type Local = Holder;
 
-    fn start(&self) -> Collected {
-        self.collect.start()
+    fn start(&self) -> Holder {
+        self.hold.start()
     }
 
     fn poll_ready(&self, morsel: u64, _: &mut Context<'_>) -> Poll<Flow> {
         let (total, by_morsel) = &*self.seen.lock();
         let later: u64 = by_morsel.range(morsel + 1..).map(|(_, rows)| rows).sum();
-        Poll::Ready(if total - later >= self.wanted { Flow::Done } else { Flow::NeedMore })
+        Poll::Ready(Flow::until(total - later >= self.wanted))
     }
 
-    fn push(&self, local: &mut Collected, batch: Batch) -> Result<()> {
+    fn push(&self, local: &mut Holder, batch: Batch) -> Result<()> {
         let batch = batch.slice(0..self.wanted.min(batch.rows as u64) as usize);
         let mut seen = self.seen.lock();
         seen.0 += batch.rows as u64;
         *seen.1.entry(batch.sequence.morsel).or_default() += batch.rows as u64;
         drop(seen);
-        self.collect.push(local, batch)
+        self.hold.push(local, batch)
     }
 }
 
 impl Pipeline {
-    pub(crate) async fn limit(self, scope: &Scope, skip: u64, fetch: Option<u64>) -> Result<Pipeline> {
+    pub(crate) async fn limit(mut self, scope: &Scope, skip: u64, fetch: Option<u64>) -> Result<Pipeline> {
         let (mut window, columns) = (Window::new(skip, fetch), self.columns.clone());
-        if window.end > MOST_HELD_BATCHES * scope.batch_rows() as u64 {
-            return Ok(self.stream_window(scope, window).giving(columns));
+        if window.end <= MOST_HELD_BATCHES * scope.batch_rows() as u64 {
+            let sink = Arc::new(Limit { hold: Hold::new(scope, COST), wanted: window.end, seen: Mutex::default() });
+            match sink.hold.finish(self.run(scope, &sink).await?).await? {
+                Held::InMemory(mut held) => {
+                    held.batches =
+                        held.batches.iter().map(|batch| window.cut(batch)).filter(|batch| batch.rows > 0).collect();
+                    return Ok(Held::InMemory(held).pipeline(scope).giving(columns));
+                }
+                Held::Spilled(rows) => self = rows.pipeline(scope),
+            }
         }
-        let collect = Collect { budget: scope.budget().clone(), purpose: "a limit" };
-        let sink = Arc::new(Limit { collect, wanted: window.end, seen: Mutex::default() });
-        let mut held = sink.collect.merge(self.run(scope, &sink).await?);
-        held.batches = held.batches.iter().map(|batch| window.cut(batch)).filter(|batch| batch.rows > 0).collect();
-        Ok(Pipeline::new(scope, Morsels::of(scope, Arc::new(held)), columns))
-    }
-
-    /// These rows run on all workers, and one worker reads them in order. Memory: that of a [`Queue`].
-    fn stream_window(self, scope: &Scope, window: Window) -> Pipeline {
-        let trigger = Morsels::new(scope, 1, self.source_rows(), |_| Ok(Batch::new(Vec::new(), 1)));
-        let (own, waiting) = (scope.clone(), Mutex::new(Some(self)));
-        let start = move || {
-            let input = waiting.lock().take().expect("one morsel has one worker");
-            StreamedWindow { queue: Queue::fill(own.clone(), async { Ok(input) }), window }
-        };
-        Pipeline::new(scope, trigger, Vec::new()).then(scope, start)
+        let cut = move |batch| (window.cut(&batch), Flow::until(window.passed >= window.end));
+        Ok(self.in_turn(scope, cut).giving(columns))
     }
 }
 
@@ -92,30 +86,5 @@ impl Window {
         let kept = within(self.start)..within(self.end);
         self.passed += batch.rows as u64;
         batch.slice(kept)
-    }
-}
-
-/// Its one input batch only sets it going.
-struct StreamedWindow {
-    queue: Arc<Queue>,
-    window: Window,
-}
-
-impl Stage for StreamedWindow {
-    fn push(&mut self, _: Batch) -> Result<()> {
-        Ok(())
-    }
-
-    fn poll_next(&mut self, context: &mut Context<'_>) -> Poll<Result<Option<Batch>>> {
-        if self.window.passed >= self.window.end {
-            return Poll::Ready(Ok(None));
-        }
-        self.queue.poll_batch(context).map_ok(|batch| batch.map(|batch| self.window.cut(&batch)))
-    }
-}
-
-impl Drop for StreamedWindow {
-    fn drop(&mut self) {
-        self.queue.close();
     }
 }

@@ -2,6 +2,7 @@
 
 mod collect;
 mod concat;
+mod in_turn;
 mod limit;
 mod queue;
 mod stream;

@@ -24,6 +24,8 @@ struct State {
     /// The morsel that the reader has reached.
     head: u64,
     morsels: BTreeMap<u64, Morsel>,
+    /// Of the rows that wait.
+    bytes: usize,
     memory: Reservation,
     outcome: Option<Result<()>>,
     closed: bool,
@@ -40,8 +42,15 @@ impl Queue {
     /// Starts to fill a queue from a pipeline, once that is ready.
     pub(super) fn fill(scope: Scope, pipeline: impl Future<Output = Result<Pipeline>> + Send + 'static) -> Arc<Self> {
         let memory = scope.budget().reservation(PURPOSE);
-        let state =
-            State { head: 0, morsels: BTreeMap::new(), memory, outcome: None, closed: false, waiting: Vec::new() };
+        let state = State {
+            head: 0,
+            morsels: BTreeMap::new(),
+            bytes: 0,
+            memory,
+            outcome: None,
+            closed: false,
+            waiting: Vec::new(),
+        };
         let capacity = MOST_QUEUED_BYTES.min(scope.budget().limit() / 8);
         let queue = Arc::new(Self { execution: Arc::clone(&scope.execution), capacity, state: Mutex::new(state) });
         let sink = Arc::clone(&queue);
@@ -50,7 +59,8 @@ impl Queue {
             let outcome = catching(async { pipeline.await?.run(&scope, &sink).await }).await;
             sink.change(|state| {
                 if outcome.is_err() {
-                    (state.morsels, state.memory) = (BTreeMap::new(), scope.budget().reservation(PURPOSE));
+                    state.morsels.clear();
+                    sink.account_for(state, 0);
                 }
                 state.outcome = Some(outcome.map(drop));
             });
@@ -62,6 +72,12 @@ impl Queue {
     /// No more rows will be read, so the pipeline may stop.
     pub(super) fn close(&self) {
         self.change(|state| state.closed = true);
+    }
+
+    /// Past its capacity it has only the batch that each worker had in hand. It never fails, as that would free nothing.
+    fn account_for(&self, state: &mut State, bytes: usize) {
+        state.bytes = bytes;
+        let _ = state.memory.resize(bytes.min(self.capacity));
     }
 
     fn change<R>(&self, change: impl FnOnce(&mut State) -> R) -> R {
@@ -79,8 +95,9 @@ impl Queue {
             let head = state.head;
             let Some(morsel) = state.morsels.get_mut(&head) else { break };
             if let Some((batch, bytes)) = morsel.batches.pop_front() {
-                let left = state.memory.bytes() - bytes;
-                return Poll::Ready(state.memory.resize(left).map(|()| Some(batch)));
+                let left = state.bytes - bytes;
+                self.account_for(&mut state, left);
+                return Poll::Ready(Ok(Some(batch)));
             }
             if !morsel.ended {
                 break;
@@ -110,7 +127,7 @@ impl Sink for Queue {
         }
         let reader_waits_for_it =
             morsel == state.head && state.morsels.get(&morsel).is_none_or(|own| own.batches.is_empty());
-        if state.memory.bytes() < self.capacity || reader_waits_for_it {
+        if state.bytes < self.capacity || reader_waits_for_it {
             return Poll::Ready(Flow::NeedMore);
         }
         state.waiting.push(context.waker().clone());
@@ -119,10 +136,9 @@ impl Sink for Queue {
 
     fn push(&self, (): &mut (), batch: Batch) -> Result<()> {
         let bytes = batch.bytes();
-        let memory = self.execution.settings.budget.reserve(PURPOSE, bytes)?;
         let batch = batch.detached()?;
         self.change(|state| {
-            state.memory.absorb(memory);
+            self.account_for(state, state.bytes + bytes);
             state.morsels.entry(batch.sequence.morsel).or_default().batches.push_back((batch, bytes));
             Ok(())
         })

@@ -1,17 +1,22 @@
 //! The row that a later one must beat to be among the first `k`.
 
-use dunnart_expr::{ColumnId, Comparison, Evaluator, Expr, Program};
-use dunnart_vector::{Batch, Data, Mask, Result, Storage, Value};
+use std::cmp::Ordering;
+use std::sync::Arc;
 
-use super::order::{Direction, Entry, leading_bytes};
+use dunnart_expr::{ColumnId, Comparison, Evaluator, Expr, Program};
+use dunnart_kernels as kernels;
+use dunnart_vector::{Batch, Data, Mask, Result, Storage, Value, Vector};
+
+use super::order::{Direction, first_bytes};
+use crate::positional_ids;
 
 /// Rows that tie in so many keys are let through.
 const MOST_KEYS: usize = 4;
 
 pub(super) struct Bar {
     test: Evaluator,
-    /// If the first key is text: where it is, its direction, and the bar's first bytes.
-    text: Option<(usize, Direction, Entry)>,
+    /// If the first key is text, with where it is.
+    text: Option<(usize, TextBar)>,
 }
 
 impl Bar {
@@ -25,26 +30,53 @@ impl Bar {
             let key = Expr::column(ColumnId(at as u32), exprs[at].ty.clone());
             wins = Some(beats(key, row.columns[at].value(0), direction, wins)?);
         }
-        let ids: Vec<ColumnId> = (0..exprs.len() as u32).map(ColumnId).collect();
+        let ids = positional_ids(exprs.len());
         let test = Program::compile(&[wins.unwrap_or_else(|| Expr::boolean(false))], &ids)?.start();
-        let text = keys.first().and_then(|&(at, direction)| {
-            let is_text = matches!(row.columns[at].value(0), Value::Bytes(_));
-            is_text.then(|| (at, direction, leading_bytes(&row.columns[at].strings(), 0, 0)))
-        });
+        let text = |&(at, direction): &(usize, Direction)| {
+            Some((at, TextBar::new(&row.columns[at].value(0), direction.descending)?))
+        };
+        let text = keys.first().and_then(text);
         Ok(Self { test, text })
     }
 
     /// Drops rows that do not beat it.
     pub(super) fn filter(&mut self, mut batch: Batch) -> Result<Batch> {
-        // Most strings lose by their first bytes, which compare as one number.
-        if let Some((at, direction, bar)) = self.text
-            && let Data::Bytes(strings) = batch.columns[at].data()
-        {
-            let flip = if direction.descending { Entry::MAX } else { 0 };
-            let near = Mask::from_fn(batch.rows, |row| leading_bytes(strings, row, 0) ^ flip <= bar ^ flip);
-            batch = batch.filter(&batch.columns[at].validity().map(|valid| near.or(&valid.not())).unwrap_or(near));
+        if let Some((at, bar)) = &self.text {
+            let near = bar.reached_by(&batch.columns[*at]);
+            batch = batch.filter(&batch.columns[*at].validity().map(|valid| near.or(&valid.not())).unwrap_or(near));
         }
         Ok(if batch.rows == 0 { batch } else { batch.filter(&self.test.select(&batch.columns, batch.rows)?) })
+    }
+}
+
+/// A string that others must not come after.
+pub(crate) struct TextBar {
+    bytes: Arc<[u8]>,
+    descending: bool,
+}
+
+impl TextBar {
+    /// `None` unless the value is a string.
+    pub(crate) fn new(value: &Value, descending: bool) -> Option<Self> {
+        if let Value::Bytes(bytes) = value { Some(Self { bytes: Arc::clone(bytes), descending }) } else { None }
+    }
+
+    /// The rows that come before it or equal it, and perhaps some nulls.
+    pub(crate) fn reached_by(&self, column: &Vector) -> Mask {
+        if let Data::Dictionary { codes, entries } = column.data()
+            && entries.len() < column.len()
+        {
+            return self.reached_by(entries).take(&codes.to_positions());
+        }
+        let (strings, loses) = (column.strings(), if self.descending { Ordering::Less } else { Ordering::Greater });
+        let (bytes, bar) = (strings.bytes.as_slice(), &*self.bytes);
+        // Most strings lose by their first bytes, which compare as one number.
+        let lead = first_bytes(bar, 0..bar.len());
+        let reaches = move |start: u32, end: u32| {
+            let span = start as usize..end as usize;
+            first_bytes(bytes, span.clone()).cmp(&lead).then_with(|| bytes[span].cmp(bar)) != loses
+        };
+        Mask::from_words(kernels::test_pairs(strings.spans.starts(), strings.spans.ends(), reaches), column.len())
     }
 }
 

@@ -3,19 +3,18 @@
 
 use std::sync::Arc;
 
-use dunnart_expr::ColumnId;
 use dunnart_vector::{Batch, Mask, Pending, Result};
 
 use super::order::{Direction, RowOrder};
 use super::{COST, SortColumns, sort_held};
-use crate::execution::{Scope, spread_over};
+use crate::execution::Scope;
 use crate::key::equal_rows;
 use crate::pipeline::Pipeline;
+use crate::positional_ids;
 use crate::spill::{Cut, Spilled};
 
-/// For each range, so many rows of so many batches are sampled.
+/// For each range, so many batches are sampled.
 const SAMPLED_BATCHES: usize = 4;
-const SAMPLED_ROWS: usize = 16;
 
 pub(super) fn sort_spilled(scope: &Scope, rows: Spilled, columns: &Arc<SortColumns>) -> Pipeline {
     let (scope, columns) = (scope.clone(), Arc::clone(columns));
@@ -35,8 +34,8 @@ fn sort_now(scope: Scope, rows: Spilled, columns: Arc<SortColumns>) -> Pending<'
             if at % 2 == 0 {
                 return sort_spilled(&scope, part, &columns);
             }
-            let ids = |count: usize| (0..count as u32).map(ColumnId).collect();
-            part.pipeline(&scope).giving(ids(columns.exprs.len())).arrange(&scope, ids(columns.given.len()))
+            let [held, given] = [columns.exprs.len(), columns.given.len()].map(positional_ids);
+            part.pipeline(&scope).giving(held).arrange(&scope, given)
         };
         Ok(parts.map(sorted).fold(Pipeline::empty(Vec::new()), Pipeline::chain))
     })
@@ -52,17 +51,10 @@ struct Borders {
 
 impl Borders {
     async fn choose(scope: &Scope, rows: &Spilled, keys: &[(usize, Direction)]) -> Result<Self> {
-        let (ranges, batches) = (COST.parts(scope, rows.size()), rows.clone().batches(scope));
+        let ranges = COST.parts(scope, rows.size());
         let positions: Vec<usize> = keys.iter().map(|(at, _)| *at).collect();
         let keys: Vec<_> = keys.iter().map(|(_, direction)| *direction).enumerate().collect();
-        let spread = |len: usize, most: usize| spread_over(len, most.min(len));
-        let sampled = spread(batches.len(), ranges * SAMPLED_BATCHES).map(|at| batches[at].clone()).collect();
-        let key_columns = positions.clone();
-        let sample = move |batch: Spilled| {
-            let rows: Vec<u32> = spread(batch.rows(), SAMPLED_ROWS).map(|row| row as u32).collect();
-            batch.read()?.project(&key_columns).take(&rows).detached()
-        };
-        let samples = Batch::concat(&scope.map(sampled, sample).await?)?;
+        let samples = rows.sample(scope, &positions, ranges * SAMPLED_BATCHES).await?;
 
         let order = RowOrder::new(&samples, &keys);
         let sorted = order.sorted_rows(order.entries(0..samples.rows));

@@ -18,6 +18,7 @@ use dunnart_expr::Expr;
 use dunnart_plan::SortKey;
 use dunnart_vector::{Batch, DataType, Result};
 
+pub(crate) use self::bar::TextBar;
 pub(crate) use self::codes::{fits_long_codes, order_codes};
 use self::external::sort_spilled;
 pub(crate) use self::order::Direction;
@@ -27,9 +28,9 @@ use crate::execution::{Scope, ranges, spread_over};
 use crate::key::order_by_target;
 use crate::output::concat_columns;
 use crate::pipeline::Pipeline;
-use crate::place;
 use crate::source::{Collected, Morsels};
 use crate::spill::{Cost, Held};
+use crate::{place, positional_ids};
 
 const MOST_RANGES: usize = 2048;
 
@@ -46,16 +47,19 @@ struct SortColumns {
 impl SortColumns {
     fn new(given: &[Expr], keys: &[SortKey]) -> Self {
         let mut exprs = given.to_vec();
-        let keys = keys.iter().map(|key| {
-            let at = place(&mut exprs, key.expr.clone());
-            (at, Direction { descending: key.descending, nulls_first: key.nulls_first })
-        });
-        Self { keys: keys.collect(), given: (0..given.len()).collect(), exprs }
+        let keys = place_keys(&mut exprs, keys);
+        Self { keys, given: (0..given.len()).collect(), exprs }
     }
 
     fn types(&self) -> Vec<DataType> {
         self.exprs.iter().map(|expr| expr.ty.clone()).collect()
     }
+}
+
+/// Where each key is among `exprs`, to which it is added if need be, and its direction.
+pub(crate) fn place_keys(exprs: &mut Vec<Expr>, keys: &[SortKey]) -> Vec<(usize, Direction)> {
+    let direction = |key: &SortKey| Direction { descending: key.descending, nulls_first: key.nulls_first };
+    keys.iter().map(|key| (place(exprs, key.expr.clone()), direction(key))).collect()
 }
 
 /// The values of `given` for each row, in the order of `keys`.
@@ -65,6 +69,12 @@ pub(crate) async fn sort(scope: &Scope, input: Pipeline, given: &[Expr], keys: &
         Held::InMemory(rows) => Pipeline::new(scope, sort_held(scope, rows, &columns).await?, Vec::new()),
         Held::Spilled(rows) => sort_spilled(scope, rows, &Arc::new(columns)),
     })
+}
+
+/// Sorts rows that have these [positional](crate::positional) columns by the first, which it drops.
+pub(crate) async fn restore_order(scope: &Scope, input: Pipeline, columns: &[Expr]) -> Result<Pipeline> {
+    let position = SortKey { expr: columns[0].clone(), descending: false, nulls_first: false };
+    sort(scope, input.giving(positional_ids(columns.len())), &columns[1..], &[position]).await
 }
 
 async fn sort_held(scope: &Scope, held: Collected, columns: &SortColumns) -> Result<Morsels> {

@@ -91,11 +91,11 @@ impl Sink for Top {
         if batch.rows == 0 {
             return Ok(());
         }
-        candidates.held.memory.grow(batch.bytes())?;
+        let is_reserved = candidates.held.memory.grow(batch.bytes()).is_ok();
         candidates.size = candidates.size + Size::of(&batch);
         candidates.held.batches.push(batch.detached()?);
         let fits = |size: Size| self.cost.fits(&self.scope, size, size.bytes * self.scope.threads());
-        let is_full = !fits(candidates.size);
+        let is_full = !is_reserved || !fits(candidates.size);
         if (is_full || candidates.size.rows >= self.k.saturating_mul(2).max(256))
             && let Some(last) = self.trim(candidates)?
         {
@@ -104,7 +104,7 @@ impl Sink for Top {
             self.cutoff.iter().for_each(|cutoff| cutoff.tighten(&last.columns[keys[0].0].value(0)));
         }
         // Unless trimming has made ample room, it would soon come again.
-        if is_full && !fits(candidates.size + candidates.size) {
+        if is_full && !(is_reserved && fits(candidates.size + candidates.size)) {
             candidates.spilled = Some(candidates.spill(&self.scope)?);
         }
         Ok(())
@@ -135,7 +135,7 @@ impl Top {
         let mut rows = RowOrder::rows(&entries[..self.k]);
         rows.sort_unstable();
         let best = all.take(&rows).detached()?;
-        candidates.held.memory.resize(best.bytes())?;
+        candidates.held.memory.resize(best.bytes().min(candidates.held.memory.bytes()))?;
         (candidates.size, candidates.held.batches) = (Size::of(&best), vec![best]);
         Ok(Some(all.take(&RowOrder::rows(&[last]))))
     }

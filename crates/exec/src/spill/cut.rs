@@ -41,6 +41,14 @@ impl HashKeys {
     pub(super) fn is_empty(&self) -> bool {
         self.all.is_empty()
     }
+
+    /// Whether nearly all of the rows have one key, going by a sample.
+    pub(super) async fn are_one(&self, scope: &Scope, rows: &Spilled) -> Result<bool> {
+        let sample = rows.sample(scope, &self.all, 16).await?;
+        let mut hashes = hash_rows_anew(0, &sample.columns, sample.rows);
+        hashes.sort_unstable();
+        Ok(hashes.chunk_by(u64::eq).any(|same| same.len() >= sample.rows - sample.rows / 8))
+    }
 }
 
 impl Cut {

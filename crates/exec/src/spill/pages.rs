@@ -3,13 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use dunnart_vector::{Batch, Ints, Result, Sequence};
+use dunnart_vector::{Batch, Result, Sequence};
 
 use super::codec::{decode, encode};
 use super::file::{Extent, SpillFile};
 use super::{Cost, Size};
-use crate::execution::Scope;
+use crate::execution::{Scope, spread_over};
 use crate::pipeline::Pipeline;
+use crate::position::counting;
 use crate::source::{Collected, Morsels};
 
 /// One batch on disk. Its space is free again once no page of the same write is left.
@@ -41,8 +42,7 @@ impl Page {
 
     fn read(&self) -> Result<Batch> {
         let mut batch = decode(&self.extent.read(self.bytes.clone())?, self.size.rows);
-        let numbers = |first| Ints::narrow((first..first + batch.rows as i64).collect::<Vec<_>>()).into();
-        batch.columns.extend(self.first_number.map(numbers));
+        batch.columns.extend(self.first_number.map(|first| counting(first, self.size.rows)));
         Ok(batch)
     }
 }
@@ -119,6 +119,19 @@ impl Spilled {
 
     fn read_pages(&self) -> Result<Vec<Batch>> {
         self.pages.iter().map(Page::read).collect()
+    }
+
+    /// Some `columns` of a few rows from each of up to `count` batches. There must be rows.
+    pub(crate) async fn sample(&self, scope: &Scope, columns: &[usize], count: usize) -> Result<Batch> {
+        const ROWS_PER_BATCH: usize = 16;
+        let spread = |len: usize, most: usize| spread_over(len, most.min(len));
+        let (batches, columns) = (self.clone().batches(scope), columns.to_vec());
+        let sampled = spread(batches.len(), count).map(|at| batches[at].clone()).collect();
+        let sample = move |batch: Spilled| {
+            let rows: Vec<u32> = spread(batch.rows(), ROWS_PER_BATCH).map(|row| row as u32).collect();
+            batch.read()?.project(&columns).take(&rows).detached()
+        };
+        Batch::concat(&scope.map(sampled, sample).await?)
     }
 
     /// Brings all the rows into memory.

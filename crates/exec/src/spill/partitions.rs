@@ -8,6 +8,9 @@ use super::{Cost, Cut, HashKeys, Spilled};
 use crate::execution::Scope;
 use crate::pipeline::Pipeline;
 
+/// Past this depth, a cut that gains nothing is not tried again.
+const LAST_RETRY: u64 = 8;
+
 type Operator = dyn Fn(Spilled, Spilled) -> Pending<'static, Pipeline> + Send + Sync;
 
 /// The operator holds some rows, and may stream others past them, as a join does.
@@ -64,8 +67,10 @@ impl Partitioner {
     fn one(self: Arc<Self>, held: Spilled, streamed: Spilled, depth: u64, whole: usize) -> Pending<'static, Pipeline> {
         Box::pin(async move {
             let (scope, size) = (&self.scope, held.size());
-            let is_one_key = self.held_keys.is_empty() || size.rows <= 1 || size.bytes >= whole - whole / 16;
-            if is_one_key || self.cost.fits(scope, size, 0) {
+            let is_done = self.held_keys.is_empty() || size.rows <= 1 || self.cost.fits(scope, size, 0);
+            // If the last cut took next to nothing off, a few large keys may merely have fallen in one part.
+            let is_stuck = !is_done && size.bytes >= whole - whole / 16;
+            if is_done || is_stuck && (depth > LAST_RETRY || self.held_keys.are_one(scope, &held).await?) {
                 return (self.operator)(held, streamed).await;
             }
             let parts = self.cost.parts(scope, size);

@@ -19,10 +19,10 @@ use super::{PURPOSE, deal};
 use crate::execution::Scope;
 use crate::key::equal_rows;
 use crate::pipeline::Pipeline;
-use crate::place;
 use crate::sort::{Direction, sort};
 use crate::source::Collected;
 use crate::spill::{Held, Size, Spilled, Writer};
+use crate::{place, positional_ids};
 
 pub(super) struct Blockwise {
     spec: Arc<Spec>,
@@ -55,7 +55,7 @@ impl Blockwise {
             };
             formulas.push(parts.unwrap_or_else(|| column(call.clone())));
         }
-        let ids: Vec<ColumnId> = (0..(nearby.len() + running.len()) as u32).map(ColumnId).collect();
+        let ids = positional_ids(nearby.len() + running.len());
         let margin = nearby.iter().filter_map(reach).fold(1, usize::max);
         running.iter().all(|call| merger(call).is_some()).then_some(())?;
         Some(Self {
@@ -78,7 +78,7 @@ impl Blockwise {
         };
         let keys: Vec<SortKey> =
             spec.partition.iter().map(|&at| (at, Direction::default())).chain(spec.order.clone()).map(key).collect();
-        let mut sorted = rows.pipeline(scope).giving(columns.iter().filter_map(Expr::as_column).collect());
+        let mut sorted = rows.pipeline(scope).giving(positional_ids(columns.len()));
         if !keys.is_empty() {
             sorted = sort(scope, sorted, &columns, &keys).await?;
         }

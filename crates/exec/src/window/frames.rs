@@ -24,6 +24,16 @@ impl Frames {
         Self { pieces: self.pieces.iter().map(|piece| piece.slice(range.clone())).collect() }
     }
 
+    /// How far the ends of each frame lie from those of the one before it.
+    pub(super) fn movement(&self) -> Vec<u32> {
+        let mut moved = vec![0; self.len()];
+        for borders in self.pieces.iter().flat_map(|piece| [piece.starts(), piece.ends()]) {
+            let steps = kernels::zip(&borders[1..], &borders[..borders.len() - 1], u32::abs_diff);
+            kernels::update(&mut moved[1..], &steps, u32::saturating_add);
+        }
+        moved
+    }
+
     /// Leaves out each frame that equals the one before it. If any does, it also says which stands for each.
     pub(super) fn distinct(self) -> (Self, Option<Vec<u32>>) {
         let later = self.len() - 1;

@@ -10,8 +10,8 @@ use crate::aggregate::aggregate;
 use crate::execution::Scope;
 use crate::join::{Build, Columns, Joining, Shape};
 use crate::pipeline::Pipeline;
-use crate::place;
 use crate::spill::Held;
+use crate::{place, positional, positional_ids};
 
 pub(super) struct Grouped {
     primitives: Vec<AggregateCall>,
@@ -22,8 +22,7 @@ pub(super) struct Grouped {
 impl Grouped {
     pub(super) fn new(spec: &Spec) -> Option<Self> {
         let mut primitives = Vec::new();
-        let mut formulas: Vec<Expr> =
-            (0..).zip(&*spec.partition_types()).map(|(at, ty)| Expr::column(ColumnId(at), ty.clone())).collect();
+        let mut formulas = positional(&*spec.partition_types());
         for call in &spec.calls {
             let WindowFunction::Aggregate(own) = &call.function else { return None };
             if call.frame != Frame::PARTITION || own.distinct || own.filter.is_some() || own.position.is_some() {
@@ -40,12 +39,11 @@ impl Grouped {
 
     /// `rows` runs twice. `None` if the groups do not fit.
     pub(super) async fn compute(&self, scope: &Scope, spec: &Spec, rows: Pipeline) -> Result<Option<Pipeline>> {
-        let ids = |count: usize| (0..count as u32).map(ColumnId).collect();
         let (columns, key_count) = (spec.columns(), spec.partition.len());
         let keys: Vec<Expr> = spec.partition.iter().map(|&at| columns[at].clone()).collect();
         let calls: Vec<&AggregateCall> = self.primitives.iter().collect();
-        let groups = aggregate(scope, rows.clone().giving(ids(columns.len())), &keys, &calls).await?;
-        let groups = groups.giving(ids(key_count + calls.len())).evaluate(scope, &self.formulas)?;
+        let groups = aggregate(scope, rows.clone().giving(positional_ids(columns.len())), &keys, &calls).await?;
+        let groups = groups.giving(positional_ids(key_count + calls.len())).evaluate(scope, &self.formulas)?;
         let Held::InMemory(groups) = groups.hold(scope, Build::COST).await? else { return Ok(None) };
 
         let side = |exprs: &[Expr], keys, given| Columns {

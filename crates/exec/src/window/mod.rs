@@ -24,14 +24,15 @@ mod spilled;
 
 use std::sync::Arc;
 
-use dunnart_expr::{Expr, WindowCall};
+use dunnart_expr::{Expr, WindowCall, WindowFunction};
 use dunnart_plan::Window;
-use dunnart_vector::Result;
+use dunnart_vector::{Batch, Result};
 
 use self::grouped::Grouped;
 use self::spec::Spec;
 use crate::execution::Scope;
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Flow, Pipeline};
+use crate::position::counting;
 use crate::spill::{Cost, Held};
 
 const PURPOSE: &str = "a window";
@@ -45,6 +46,10 @@ pub(crate) async fn window(
 ) -> Result<Pipeline> {
     let spec = Arc::new(Spec::new(given, &window.partition, &window.order, calls)?);
     let mut input = input.evaluate(scope, &spec.exprs)?.gather_thin(scope);
+    if spec.read == 0 && calls.iter().all(|call| call.function == WindowFunction::RowNumber) {
+        let most = window.top.filter(|_| window.calls[0].1.function == WindowFunction::RowNumber);
+        return Ok(count_off(scope, input, &spec, most.unwrap_or(u64::MAX)));
+    }
     if let Some(grouped) = Grouped::new(&spec) {
         input = input.hold(scope, Cost { purpose: PURPOSE, copies: 1, per_row: 0 }).await?.pipeline(scope);
         if let Some(results) = grouped.compute(scope, &spec, input.clone()).await? {
@@ -59,4 +64,15 @@ pub(crate) async fn window(
         Held::InMemory(rows) => Ok(Held::InMemory(deal::compute(scope, &spec, rows).await?).pipeline(scope)),
         Held::Spilled(rows) => spilled::compute(scope, &spec, rows).await,
     }
+}
+
+/// `row_number() over ()` holds no rows, and stops once `most` have gone by.
+fn count_off(scope: &Scope, input: Pipeline, spec: &Spec, most: u64) -> Pipeline {
+    let (given, calls, mut passed) = (spec.given.clone(), spec.calls.len(), 0);
+    input.in_turn(scope, move |batch: Batch| {
+        let mut batch = batch.project(&given);
+        batch.columns.extend(std::iter::repeat_n(counting(passed as i64 + 1, batch.rows), calls));
+        passed += batch.rows as u64;
+        (batch, Flow::until(passed >= most))
+    })
 }

@@ -14,6 +14,7 @@ use super::spec::{POSITION, Spec};
 use crate::execution::Scope;
 use crate::key::{equal_rows, order_by_target};
 use crate::lower::also_read;
+use crate::position::counting;
 use crate::sort::{Direction, is_sorted, sorted_rows};
 
 pub(super) struct Sorted {
@@ -33,10 +34,10 @@ impl Sorted {
         let rows = batch.rows;
         let mut memory = scope.budget().reserve(PURPOSE, rows * 3 * size_of::<u32>())?;
         let (order, partitions) = arrange(scope, spec, &batch).await?;
-        let mut columns = vec![None; batch.columns.len()];
+        let (mut columns, read) = (vec![None; batch.columns.len()], spec.read_by_calls());
         let keys: Vec<usize> = spec.order.iter().map(|(at, _)| *at).filter(|_| spec.needs_peers()).collect();
         for (at, column) in batch.columns.into_iter().enumerate() {
-            if spec.is_read_by_calls(at) || keys.contains(&at) {
+            if read.contains(&at) || keys.contains(&at) {
                 columns[at] = Some(match &order {
                     Some(order) => take_all(scope, column, order.clone(), &mut memory).await?,
                     None => column,
@@ -51,10 +52,7 @@ impl Sorted {
     /// The value of an expression of the [`Spec`] in some rows.
     pub(super) fn read(&self, expr: &Expr, rows: Range<usize>) -> Result<Vector> {
         let column = |id: ColumnId| match id {
-            POSITION => {
-                let (first, end) = ((self.first_position + rows.start) as i64, (self.first_position + rows.end) as i64);
-                Ints::narrow((first..end).collect::<Vec<_>>()).into()
-            }
+            POSITION => counting((self.first_position + rows.start) as i64, rows.len()),
             _ => self.columns[id.0 as usize].as_ref().expect("the calls read it").slice(rows.clone()),
         };
         if let Some(id) = expr.as_column() {

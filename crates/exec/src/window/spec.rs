@@ -5,11 +5,12 @@ use std::sync::Arc;
 use dunnart_expr::{ColumnId, Exclude, Expr, Frame, FrameUnit, WindowCall, WindowFunction};
 use dunnart_plan::SortKey;
 use dunnart_vector::{DataType, Result};
+use foldhash::HashSet;
 
 use super::PURPOSE;
-use crate::place;
-use crate::sort::Direction;
+use crate::sort::{Direction, place_keys};
 use crate::spill::Cost;
+use crate::{place, positional};
 
 /// Stands for a row's place in the window's order.
 pub(super) const POSITION: ColumnId = ColumnId(u32::MAX);
@@ -33,13 +34,7 @@ impl Spec {
     pub(super) fn new(given: &[Expr], partition: &[Expr], order: &[SortKey], calls: &[&WindowCall]) -> Result<Self> {
         let mut exprs = Vec::new();
         let partition = partition.iter().map(|key| place(&mut exprs, key.clone())).collect();
-        let order = order.iter().map(|key| {
-            (
-                place(&mut exprs, key.expr.clone()),
-                Direction { descending: key.descending, nulls_first: key.nulls_first },
-            )
-        });
-        let order = order.collect();
+        let order = place_keys(&mut exprs, order);
         let calls = calls.iter().map(|&call| over_held(call.clone(), &mut exprs)).collect::<Result<_>>()?;
         let read = exprs.len();
         let given = given.iter().map(|expr| place(&mut exprs, expr.clone())).collect();
@@ -53,7 +48,7 @@ impl Spec {
 
     /// The held columns, by the ids that the calls know them by.
     pub(super) fn columns(&self) -> Vec<Expr> {
-        (0..).zip(&self.exprs).map(|(at, expr)| Expr::column(ColumnId(at), expr.ty.clone())).collect()
+        positional(self.exprs.iter().map(|expr| &expr.ty))
     }
 
     pub(super) fn cost(&self) -> Cost {
@@ -68,8 +63,8 @@ impl Spec {
         self.partition.iter().map(|&at| self.exprs[at].ty.clone()).collect()
     }
 
-    pub(super) fn is_read_by_calls(&self, column: usize) -> bool {
-        self.calls.iter().flat_map(WindowCall::exprs).flat_map(Expr::columns).any(|id| id.0 as usize == column)
+    pub(super) fn read_by_calls(&self) -> HashSet<usize> {
+        self.calls.iter().flat_map(WindowCall::exprs).flat_map(Expr::columns).map(|id| id.0 as usize).collect()
     }
 
     pub(super) fn needs_peers(&self) -> bool {

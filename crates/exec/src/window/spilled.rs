@@ -3,8 +3,7 @@
 
 use std::sync::Arc;
 
-use dunnart_expr::{ColumnId, Expr};
-use dunnart_plan::SortKey;
+use dunnart_expr::Expr;
 use dunnart_vector::{Code, DataType, Error, Result};
 
 use super::blockwise::Blockwise;
@@ -12,7 +11,8 @@ use super::deal;
 use super::spec::Spec;
 use crate::execution::Scope;
 use crate::pipeline::Pipeline;
-use crate::sort::sort;
+use crate::positional;
+use crate::sort::restore_order;
 use crate::spill::{HashKeys, Held, Partitioner, Spilled};
 
 pub(super) async fn compute(scope: &Scope, spec: &Spec, rows: Spilled) -> Result<Pipeline> {
@@ -26,9 +26,7 @@ pub(super) async fn compute(scope: &Scope, spec: &Spec, rows: Spilled) -> Result
 
     let given = spec.given.iter().map(|&at| &spec.exprs[at].ty);
     let types = [&DataType::Int64].into_iter().chain(given).chain(spec.calls.iter().map(|call| &call.ty));
-    let columns: Vec<Expr> = (0..).zip(types).map(|(at, ty)| Expr::column(ColumnId(at), ty.clone())).collect();
-    let number = SortKey { expr: columns[0].clone(), descending: false, nulls_first: false };
-    sort(scope, parts.giving(columns.iter().filter_map(Expr::as_column).collect()), &columns[1..], &[number]).await
+    restore_order(scope, parts, &positional(types)).await
 }
 
 async fn compute_part(scope: Scope, spec: Arc<Spec>, part: Spilled) -> Result<Pipeline> {

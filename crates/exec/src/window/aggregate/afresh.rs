@@ -3,26 +3,36 @@
 use std::sync::Arc;
 
 use dunnart_expr::{AggregateCall, Grouping};
-use dunnart_vector::{Result, Vector};
+use dunnart_vector::{Buffer, Reservation, Result, Vector};
 
-use super::{Effort, Primitive, Reducer};
+use super::{Primitive, Reducer};
 use crate::key::NONE;
-use crate::window::frames::Frames;
+use crate::window::frames::{Counter, Frames};
 use crate::window::pick::take_or_null;
 
 /// With `firsts`, which has for each row the first with its value, a value counts once in a frame.
-pub(super) fn reduce(call: AggregateCall, values: Vector, firsts: Option<Arc<[u32]>>) -> Primitive {
+pub(super) fn reduce(
+    call: AggregateCall,
+    values: Vector,
+    firsts: Option<Arc<[u32]>>,
+    memory: &mut Reservation,
+) -> Result<Primitive> {
+    memory.grow(values.validity().map_or(0, |valid| valid.count() * size_of::<u32>()))?;
+    let counter = Arc::new(Counter::new(values.validity()));
+    let present = values.validity().map(|valid| (Arc::clone(&counter), Buffer::from(valid.positions())));
     let start = move || {
         let seen = firsts.clone().map(|firsts| Seen { last_frames: vec![0; firsts.len()], firsts, frame: 0 });
-        let mut afresh = Afresh { call: call.clone(), values: values.clone(), seen };
+        let mut afresh = Afresh { call: call.clone(), values: values.clone(), present: present.clone(), seen };
         Box::new(move |frames: &Frames| afresh.reduce(frames)) as Reducer
     };
-    Primitive { start: Box::new(start), effort: Effort::Rows }
+    Ok(Primitive { start: Box::new(start), effort: Some(Arc::new(move |frames| counter.count(frames))) })
 }
 
 struct Afresh {
     call: AggregateCall,
     values: Vector,
+    /// The rows that have a value, unless all do. The others cost nothing.
+    present: Option<(Arc<Counter>, Buffer<u32>)>,
     seen: Option<Seen>,
 }
 
@@ -58,10 +68,14 @@ impl Afresh {
     /// The values of one frame after another, and where each ends. An empty frame gets a null.
     fn listed(&mut self, frames: &Frames) -> (Vector, Vec<u32>) {
         let (mut rows, mut ends) = (Vec::new(), Vec::with_capacity(frames.len()));
+        let narrow =
+            |counter: &Counter| Frames { pieces: frames.pieces.iter().map(|piece| counter.narrow(piece)).collect() };
+        let frames = self.present.as_ref().map_or_else(|| frames.clone(), |(counter, _)| narrow(counter));
+        let present = self.present.as_ref().map(|(_, rows)| rows.as_slice());
         for frame in 0..frames.len() {
             let start = rows.len();
             for piece in frames.get(frame) {
-                let piece = piece.start as u32..piece.end as u32;
+                let piece = piece.map(|at| present.map_or(at as u32, |rows| rows[at]));
                 let Some(Seen { firsts, last_frames, frame }) = &mut self.seen else {
                     rows.extend(piece);
                     continue;

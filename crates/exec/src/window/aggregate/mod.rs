@@ -4,12 +4,13 @@
 //! - Counts and exact sums are differences of running [totals].
 //! - Whatever else has a state of bounded size is merged from a [tree] of partial results. Nothing is subtracted, so a
 //!   sum of floats owes nothing to values outside its frame.
-//! - Quantiles and distinct counts [slide] from one frame to the next.
+//! - Quantiles, distinct counts and sums, and the [tally] behind `mode` [slide] from one frame to the next.
 //! - The rest, such as lists, are computed [afresh] for each distinct frame. So is anything over a whole partition.
 
 mod afresh;
 mod ranks;
 mod slide;
+mod tally;
 mod totals;
 mod tree;
 
@@ -25,7 +26,7 @@ use super::framer::Framer;
 use super::frames::Frames;
 use super::sorted::Sorted;
 use crate::execution::Scope;
-use crate::place;
+use crate::{place, positional_ids};
 
 /// One worker's way to a primitive's value in each of some frames.
 type Reducer = Box<dyn FnMut(&Frames) -> Result<Vector> + Send>;
@@ -33,26 +34,27 @@ type Reducer = Box<dyn FnMut(&Frames) -> Result<Vector> + Send>;
 /// A primitive that is ready for any frame.
 struct Primitive {
     start: Box<dyn Fn() -> Reducer + Send + Sync>,
-    effort: Effort,
+    /// `None` if any frame takes next to no time.
+    effort: Option<Effort>,
 }
 
-/// What the time for a frame depends on.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Effort {
-    Nothing,
-    /// The rows in which it differs from the frame before.
-    Movement,
-    Rows,
-}
+/// About how many rows it goes through for each of some frames, taken in turn.
+type Effort = Arc<dyn Fn(&Frames) -> Vec<u32> + Send + Sync>;
 
 impl Primitive {
-    fn stateless(effort: Effort, reduce: impl Fn(&Frames) -> Result<Vector> + Send + Sync + 'static) -> Self {
+    /// For one that is quick for any frame.
+    fn stateless(reduce: impl Fn(&Frames) -> Result<Vector> + Send + Sync + 'static) -> Self {
         let reduce = Arc::new(reduce);
         let start = move || {
             let reduce = Arc::clone(&reduce);
             Box::new(move |frames: &Frames| reduce(frames)) as Reducer
         };
-        Self { start: Box::new(start), effort }
+        Self { start: Box::new(start), effort: None }
+    }
+
+    /// For one whose time goes to the rows that enter and leave the frame.
+    fn sliding(start: impl Fn() -> Reducer + Send + Sync + 'static) -> Self {
+        Self { start: Box::new(start), effort: Some(Arc::new(Frames::movement)) }
     }
 }
 
@@ -81,16 +83,21 @@ impl FrameAggregate {
         let formula = if slides { None } else { call.decompose(&mut column) };
         let formula = formula.unwrap_or_else(|| column(call.clone()));
         let mut primitives = Vec::new();
-        for call in &calls {
-            primitives.push(prepare(scope, sorted, call, frame, memory).await?);
+        for part in &calls {
+            primitives.push(match part.function {
+                AggregateFunction::Tally if *frame != Frame::PARTITION => {
+                    tally::reduce(scope, sorted, (call, part), memory).await?
+                }
+                _ => prepare(scope, sorted, part, frame, memory).await?,
+            });
         }
-        let formula = Program::compile(&[formula], &(0..calls.len() as u32).map(ColumnId).collect::<Vec<_>>())?;
+        let formula = Program::compile(&[formula], &positional_ids(calls.len()))?;
         Ok(Self { framer: Arc::new(framer), primitives, formula, most_effort: 2 * stretch_rows(scope) })
     }
 
     pub(super) fn start(&self) -> Cursor {
         let mut reducers: Vec<Reducer> = self.primitives.iter().map(|primitive| (primitive.start)()).collect();
-        let effort = self.primitives.iter().map(|primitive| primitive.effort).max().unwrap_or(Effort::Nothing);
+        let efforts: Vec<Effort> = self.primitives.iter().filter_map(|primitive| primitive.effort.clone()).collect();
         let (framer, mut formula, most_effort) = (Arc::clone(&self.framer), self.formula.start(), self.most_effort);
         // The last frame that took some effort, as many more rows may share it.
         let mut last: Option<(Vec<Range<usize>>, Vector)> = None;
@@ -102,11 +109,12 @@ impl FrameAggregate {
             if let Some((_, value)) = last.as_ref().filter(|(frame, _)| frames.get(0).eq(frame.iter().cloned())) {
                 return Ok(value.repeat(0, rows_of(1)));
             }
-            let count = affordable(&frames, effort, most_effort);
+            let count =
+                efforts.iter().map(|effort| affordable(&effort(&frames), most_effort)).fold(frames.len(), usize::min);
             let frames = frames.slice(0..count);
             let partials = reducers.iter_mut().map(|reduce| reduce(&frames)).collect::<Result<Vec<_>>>()?;
             let values = formula.run(&partials, count)?.remove(0);
-            if effort == Effort::Rows {
+            if !efforts.is_empty() {
                 last = Some((frames.get(count - 1).collect(), values.slice(count - 1..count)));
             }
             Ok(slots.as_ref().map_or_else(|| values.clone(), |slots| values.take(&slots[..rows_of(count)])))
@@ -115,26 +123,34 @@ impl FrameAggregate {
 }
 
 /// How many of the frames take about `most` effort. At least one.
-fn affordable(frames: &Frames, effort: Effort, most: usize) -> usize {
-    let moved = |(a, b): (Range<usize>, Range<usize>)| a.start.abs_diff(b.start) + a.end.abs_diff(b.end);
+fn affordable(efforts: &[u32], most: usize) -> usize {
     let mut spent = 0;
-    let exceeds = |&frame: &usize| {
-        spent += match effort {
-            Effort::Rows => frames.get(frame).map(|piece| piece.len()).sum::<usize>(),
-            _ => frames.get(frame).zip(frames.get(frame.saturating_sub(1))).map(moved).sum(),
-        };
+    let exceeds = |&effort: &u32| {
+        spent += effort as usize;
         spent > most
     };
-    if effort == Effort::Nothing {
-        frames.len()
-    } else {
-        (0..frames.len()).find(exceeds).unwrap_or(frames.len()).max(1)
-    }
+    efforts.iter().position(exceeds).unwrap_or(efforts.len()).max(1)
 }
 
 /// Whether a primitive's partial results stay small, however many rows they stand for.
 pub(super) fn has_bounded_state(primitive: &AggregateCall) -> bool {
-    !matches!(primitive.function, AggregateFunction::Collect | AggregateFunction::Tally | AggregateFunction::Top)
+    const MOST_KEPT: i128 = 64;
+    let kept = || primitive.settings.last()?.as_literal()?.as_int();
+    match primitive.function {
+        AggregateFunction::Top => !primitive.distinct && kept().is_some_and(|kept| kept <= MOST_KEPT),
+        function => !matches!(function, AggregateFunction::Collect | AggregateFunction::Tally),
+    }
+}
+
+/// The argument of a primitive in each row, or null where its filter fails.
+async fn read_argument(
+    scope: &Scope,
+    sorted: &Arc<Sorted>,
+    (argument, filter): (&Expr, Option<&Expr>),
+    memory: &mut Reservation,
+) -> Result<Vector> {
+    let filter = filter.map(|filter| sorted.read(filter, 0..sorted.rows)).transpose()?;
+    Ok(sorted.read_all(scope, argument, memory).await?.and_valid(filter.map(|filter| filter.truths())))
 }
 
 async fn prepare(
@@ -146,8 +162,7 @@ async fn prepare(
 ) -> Result<Primitive> {
     use AggregateFunction::{AnyValue, Count, CountRows, Max, Min};
     let argument = call.args.first().cloned().unwrap_or_else(|| Expr::boolean(true));
-    let filter = call.filter.as_ref().map(|filter| sorted.read(filter, 0..sorted.rows)).transpose()?;
-    let mut values = sorted.read_all(scope, &argument, memory).await?.and_valid(filter.map(|filter| filter.truths()));
+    let mut values = read_argument(scope, sorted, (&argument, call.filter.as_ref()), memory).await?;
     let key = argument.clone().ordering_key();
     let keys = if key == argument { values.clone() } else { sorted.read_all(scope, &key, memory).await? };
 
@@ -170,8 +185,11 @@ async fn prepare(
     if matches!(call.function, Count | CountRows) {
         return Ok(firsts.map_or_else(|| totals::count(&values), |firsts| slide::count_distinct(&values, firsts)));
     }
+    if let Some(firsts) = firsts.clone().filter(|_| totals::sum_reach(call, &values).is_some()) {
+        return Ok(slide::sum_distinct(&values, firsts));
+    }
     if !has_bounded_state(call) || firsts.is_some() || *frame == Frame::PARTITION {
-        return Ok(afresh::reduce(call.clone(), values, firsts));
+        return afresh::reduce(call.clone(), values, firsts, memory);
     }
     match totals::sum(scope, call, &values, memory).await? {
         Some(sum) => Ok(sum),

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use dunnart_expr::Quantiles;
 use dunnart_kernels as kernels;
-use dunnart_vector::{Mask, Reservation, Result, Vector};
+use dunnart_vector::{Ints, Mask, Reservation, Result, Vector};
 
 use super::ranks::Ranks;
 use super::totals::counts_as_column;
-use super::{Effort, Primitive, Reducer};
+use super::{Primitive, Reducer};
 use crate::execution::Scope;
 use crate::window::frames::Frames;
 
@@ -23,7 +23,24 @@ pub(super) fn count_distinct(values: &Vector, firsts: Arc<[u32]>) -> Primitive {
             Ok(counts_as_column(&counts))
         }) as Reducer
     };
-    Primitive { start: Box::new(start), effort: Effort::Movement }
+    Primitive::sliding(start)
+}
+
+/// For exact numbers whose sum cannot overflow.
+pub(super) fn sum_distinct(values: &Vector, firsts: Arc<[u32]>) -> Primitive {
+    let (ints, validity) = (values.ints(), values.validity().cloned());
+    Primitive::sliding(move || {
+        let (ints, mut slider, mut sum) = (ints.clone(), Slider::new(validity.clone(), Some(Arc::clone(&firsts))), 0);
+        Box::new(move |frames: &Frames| {
+            let next = |frame| {
+                let count = slider
+                    .move_to(frames, frame, |row, enters| sum += if enters { ints.get(row) } else { -ints.get(row) });
+                (count, sum)
+            };
+            let (counts, sums): (Vec<u32>, Vec<i128>) = (0..frames.len()).map(next).unzip();
+            Ok(Vector::from(Ints::narrow(sums)).and_valid(Some(Mask::test(&counts, |count| count > 0))))
+        })
+    })
 }
 
 /// `keys` order as the values do. With `firsts`, a value counts once.
@@ -64,10 +81,10 @@ pub(super) async fn quantiles(
             quantiles.finish(&counts, &values.take(&kernels::gather(&ranks.rows, &chosen)))
         }) as Reducer
     };
-    Ok(Primitive { start: Box::new(start), effort: Effort::Movement })
+    Ok(Primitive::sliding(start))
 }
 
-struct Slider {
+pub(super) struct Slider {
     pieces: [Range<usize>; 3],
     validity: Option<Mask>,
     /// If a value counts once: the first row with each row's value, and for those, how often the frame has it.
@@ -76,14 +93,14 @@ struct Slider {
 }
 
 impl Slider {
-    fn new(validity: Option<Mask>, firsts: Option<Arc<[u32]>>) -> Self {
+    pub(super) fn new(validity: Option<Mask>, firsts: Option<Arc<[u32]>>) -> Self {
         let distinct = firsts.map(|firsts| (Arc::clone(&firsts), vec![0; firsts.len()]));
         Self { pieces: Default::default(), validity, distinct, count: 0 }
     }
 
     /// Tells `change` of each row that leaves, and then of each that enters. Gives how many values the frame has.
     #[inline(always)]
-    fn move_to(&mut self, frames: &Frames, frame: usize, mut change: impl FnMut(usize, bool)) -> u32 {
+    pub(super) fn move_to(&mut self, frames: &Frames, frame: usize, mut change: impl FnMut(usize, bool)) -> u32 {
         for enters in [false, true] {
             for (at, new) in frames.get(frame).enumerate() {
                 let old = self.pieces[at].clone();

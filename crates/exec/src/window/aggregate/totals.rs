@@ -6,14 +6,14 @@ use dunnart_expr::{AggregateCall, AggregateFunction};
 use dunnart_kernels as kernels;
 use dunnart_vector::{Bounds, Int, Ints, Mask, Reservation, Result, Vector};
 
-use super::{Effort, Primitive};
+use super::Primitive;
 use crate::execution::Scope;
 use crate::key::running_totals;
 use crate::window::frames::{Counter, Frames};
 
 pub(super) fn count(values: &Vector) -> Primitive {
     let counter = Counter::new(values.validity());
-    Primitive::stateless(Effort::Nothing, move |frames| Ok(counts_as_column(&counter.count(frames))))
+    Primitive::stateless(move |frames| Ok(counts_as_column(&counter.count(frames))))
 }
 
 pub(super) fn counts_as_column(counts: &[u32]) -> Vector {
@@ -26,40 +26,37 @@ pub(super) fn null_if_empty(values: &Vector, reduce: impl Fn(&Frames) -> Vector 
     let reduce = move |frames: &Frames| {
         Ok(reduce(frames).and_valid(Some(Mask::test(&counter.count(frames), |count| count > 0))))
     };
-    Primitive::stateless(Effort::Nothing, reduce)
+    Primitive::stateless(reduce)
 }
 
-/// `None` unless it is a sum of exact numbers whose bounds rule out an overflow.
+/// What no total of the values exceeds. `None` unless it is a sum of exact numbers whose bounds rule out an overflow.
+pub(super) fn sum_reach(call: &AggregateCall, values: &Vector) -> Option<i128> {
+    let (_, largest) = call.ty.range().filter(|_| call.function == AggregateFunction::Sum && call.ty.is_numeric())?;
+    let reach = values.ints().bounds().magnitude().saturating_mul(values.len() as u128);
+    i128::try_from(reach).ok().filter(|&reach| reach <= largest)
+}
+
+/// `None` unless it has a [reach](sum_reach).
 pub(super) async fn sum(
     scope: &Scope,
     call: &AggregateCall,
     values: &Vector,
     memory: &mut Reservation,
 ) -> Result<Option<Primitive>> {
-    let (AggregateFunction::Sum, Some((_, largest))) =
-        (call.function, call.ty.range().filter(|_| call.ty.is_numeric()))
-    else {
-        return Ok(None);
-    };
-    let ints = values.ints();
-    let reach = ints.bounds().magnitude().saturating_mul(values.len() as u128);
-    Ok(match i128::try_from(reach).ok().filter(|&reach| reach <= largest) {
-        Some(reach) if Bounds::new(0, reach).width() <= i64::WIDTH => {
-            Some(sum_as::<i64>(scope, ints, values, memory).await?)
-        }
-        Some(_) => Some(sum_as::<i128>(scope, ints, values, memory).await?),
+    Ok(match sum_reach(call, values) {
+        Some(reach) if Bounds::new(0, reach).width() <= i64::WIDTH => Some(sum_as::<i64>(scope, values, memory).await?),
+        Some(_) => Some(sum_as::<i128>(scope, values, memory).await?),
         None => None,
     })
 }
 
 async fn sum_as<T: Int + Add<Output = T>>(
     scope: &Scope,
-    ints: Ints,
     values: &Vector,
     memory: &mut Reservation,
 ) -> Result<Primitive> {
     memory.grow(values.len() * size_of::<T>())?;
-    let validity = values.validity().cloned();
+    let (ints, validity) = (values.ints(), values.validity().cloned());
     let terms = move |range: Range<usize>| {
         let rows = range.start..range.end.min(ints.len());
         let mut terms = ints.slice(rows.clone()).to::<T>().to_vec();

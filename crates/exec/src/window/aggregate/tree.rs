@@ -13,9 +13,9 @@ use dunnart_vector::{
     Buffer, DataType, Ints, Mask, Reservation, Result, Spans, Vector, Width, float_of_key, signed_float_key,
 };
 
+use super::Primitive;
 use super::ranks::Ranks;
 use super::totals::null_if_empty;
-use super::{Effort, Primitive};
 use crate::execution::Scope;
 use crate::key::tabulate;
 use crate::window::bulk::by_stretch;
@@ -72,7 +72,7 @@ pub(super) async fn reduce(
         }
         _ => {
             let tree = Partials::new(scope, call, values, memory).await?;
-            Ok(Primitive::stateless(Effort::Nothing, move |frames| tree.reduce(frames)))
+            Ok(Primitive::stateless(move |frames| tree.reduce(frames)))
         }
     }
 }
