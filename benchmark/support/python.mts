@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { CACHE } from './cache.mjs'
 
-const VERSIONS = { polars: '2.2.0', pyspark: '4.3.0', 'tpcgen-cli': '4.0.0' }
+const VERSIONS = { polars: '2.2.0', pyarrow: '27.0.0', pyspark: '4.3.0', 'tpcgen-cli': '4.0.0' }
 
 /** Installs a pinned package in a cached environment of its own, and gives that environment's `bin` folder. */
 export function pythonEnvironment(name: keyof typeof VERSIONS): string {

@@ -1,5 +1,14 @@
+import type { Path } from '../files/source.js'
+import type {
+  Write,
+  WriteArrowOptions,
+  WriteCsvOptions,
+  WriteJsonOptions,
+  WriteParquetOptions,
+} from '../files/write.js'
 import type { StoredRows } from '../native.js'
 import type { Table } from '../result/table.js'
+import type { Name } from '../types/rows.js'
 import type { Derived } from './builder.js'
 import type { Engine, RunOptions } from './job.js'
 import { SeriesMethods } from './methods/series.js'
@@ -30,6 +39,40 @@ export class DataStream<
    */
   async compute(options: RunOptions = {}): Promise<Dataset<Row>> {
     return new Dataset(this.engine, await this.store(options))
+  }
+
+  /**
+   * A write of Parquet, which runs when it is awaited. A path with an extension is one file, and any other a folder.
+   *
+   * @example
+   * ```ts
+   * await orders.writeParquet('orders', { partitionBy: 'country', overwrite: true })
+   * ```
+   */
+  writeParquet(path: Path, options: WriteParquetOptions<Name<Row>> = {}): Write {
+    return this.write('parquet', path, options)
+  }
+
+  /**
+   * As {@link writeParquet}, of CSV. A null is an empty field, and empty text is `""`.
+   *
+   * @example
+   * ```ts
+   * await orders.writeCsv('orders.csv.gz', { spreadsheetSafe: true })
+   * ```
+   */
+  writeCsv(path: Path, options: WriteCsvOptions<Name<Row>> = {}): Write {
+    return this.write('csv', path, options)
+  }
+
+  /** As {@link writeParquet}, of JSON: an object a line, or with `array` one array. */
+  writeJson(path: Path, options: WriteJsonOptions<Name<Row>> = {}): Write {
+    return this.write('json', path, options)
+  }
+
+  /** As {@link writeParquet}, of Arrow IPC. */
+  writeArrow(path: Path, options: WriteArrowOptions<Name<Row>> = {}): Write {
+    return this.write('arrow', path, options)
   }
 
   /** @internal */

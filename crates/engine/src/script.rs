@@ -62,6 +62,7 @@ impl Session {
                 };
                 catalog.append(&table, columns, &self.store(&table, columns, query, run).await?)?;
             }
+            Statement::Copy { query, target } => return self.copy(query, &target, run).await,
             Statement::Drop { names } => catalog.remove(&names),
             Statement::CreateSchema { name, if_exists } => catalog.create_schema(&name, if_exists)?,
             Statement::DropSchemas { names, cascade } => catalog.remove_schemas(&names, cascade)?,

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use chrono::NaiveDate;
-use dunnart_vector::{DataType, Field, Value};
-use percent_encoding::percent_decode_str;
+use dunnart_vector::{Code, DataType, Error, Field, Result, Value};
+use percent_encoding::{percent_decode_str, percent_encode_byte};
 
 const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
+const MAX_FOLDER_BYTES: usize = 255;
 
 /// A column for each key in the folders of `paths`, in order of name, with its value for each path.
 pub fn partition_columns<'a>(paths: impl ExactSizeIterator<Item = &'a str>) -> Vec<(Field, Vec<Value>)> {
@@ -20,6 +21,38 @@ pub fn partition_columns<'a>(paths: impl ExactSizeIterator<Item = &'a str>) -> V
         }
     }
     columns.into_iter().map(|(name, texts)| typed(name, &texts)).collect()
+}
+
+/// The folder for the rows that have `value` in a column.
+pub fn partition_folder(column: &Field, value: &Value) -> Result<String> {
+    let text = value.display(&column.ty).to_string();
+    // Readers skip a folder that starts with one of these.
+    let key = escape(&column.name, column.name.starts_with(['.', '_']));
+    let folder = format!("{key}={}", if value.is_null() { NULL.into() } else { escape(&text, text == NULL) });
+    if folder.len() > MAX_FOLDER_BYTES || key.is_empty() {
+        let (name, start) = (&column.name, text.chars().take(40).collect::<String>());
+        let message = format!(
+            "cannot partition by {name:?} where it starts with {start:?}: a folder needs a column's name, and has at \
+             most {MAX_FOLDER_BYTES} bytes"
+        );
+        return Err(Error::new(Code::LimitExceeded, message).with_hint("partition by a prefix or a hash of it"));
+    }
+    Ok(folder)
+}
+
+/// What is not ASCII stays as it is, since Spark would unescape each of its bytes to a character.
+fn escape(text: &str, escapes_first: bool) -> String {
+    let mut escaped = String::new();
+    for (at, letter) in text.char_indices() {
+        let is_plain = !letter.is_ascii() || letter.is_ascii_alphanumeric() || "-._".contains(letter);
+        // Windows drops a last dot.
+        if is_plain && !(at == 0 && escapes_first) && &text[at..] != "." {
+            escaped.push(letter);
+        } else {
+            escaped.push_str(percent_encode_byte(letter as u8));
+        }
+    }
+    escaped
 }
 
 /// What does not unescape to UTF-8 was not escaped.

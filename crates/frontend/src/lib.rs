@@ -7,6 +7,7 @@
 mod api;
 mod bind;
 mod catalog;
+mod copy;
 mod files;
 mod limits;
 mod literal;
@@ -20,6 +21,7 @@ mod statement;
 pub use api::wire;
 pub use bind::{is_built_in, parse_type};
 pub use catalog::{Catalog, Entry, NamedFunction, Signature};
+pub use copy::FileTarget;
 pub use name::{DEFAULT_SCHEMA, TableName, unknown_schema};
 pub use readers::{FeedIds, FileFormat, FileSource};
 pub use request::Request;

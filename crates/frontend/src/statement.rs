@@ -3,7 +3,7 @@
 use dunnart_plan::Query;
 use dunnart_vector::Field;
 
-use crate::Request;
+use crate::{FileTarget, Request};
 
 #[derive(Debug)]
 pub enum Statement {
@@ -32,6 +32,10 @@ pub enum Statement {
     Insert {
         table: String,
         query: Query,
+    },
+    Copy {
+        query: Query,
+        target: FileTarget,
     },
     /// Each name is an entry of the kind that the statement asked for. `IF EXISTS` has left out the missing.
     Drop {

@@ -1,7 +1,7 @@
 //! Results as Arrow buffers that their receiver owns alone, and so may write to.
 
 mod buffers;
-mod json;
+pub(crate) mod json;
 mod text;
 
 use std::sync::Arc;

@@ -58,8 +58,7 @@ impl Files {
             Ok(footer) => Ok((footer, entry.clone())),
             Err(error) => Err(failed(error, &entry.path, None)),
         };
-        let found: Vec<_> =
-            block_on(stream::iter(entries).map(|entry| read(entry)).buffered(FILES_AT_ONCE).try_collect())?;
+        let found: Vec<_> = block_on(stream::iter(entries).map(read).buffered(FILES_AT_ONCE).try_collect())?;
         let (first, _) =
             found.first().ok_or_else(|| Error::new(Code::InvalidArgument, "the list of files is empty"))?;
         let mut fields = Arc::clone(&first.schema.fields);

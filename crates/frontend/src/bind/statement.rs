@@ -1,13 +1,12 @@
-//! Statements: `EXPLAIN`, `CREATE`, `INSERT` and `DROP`.
+//! Statements: `EXPLAIN`, `CREATE` and `DROP`.
 
-use dunnart_expr::Expr;
-use dunnart_vector::{Code, DataType, Error, Field, Result};
+use dunnart_vector::{Code, Error, Field, Result};
 use sqlparser::ast;
 
 use super::Binder;
-use super::relation::{Relation, suffix_duplicates, unknown_column};
+use super::relation::{Relation, suffix_duplicates};
 use super::types::data_type;
-use crate::parse::{Sql, locate, locate_at, names, simple_name};
+use crate::parse::{Sql, locate, locate_at, names};
 use crate::refuse::{invalid, refuse, take_apart, unsupported};
 use crate::{DEFAULT_SCHEMA, Entry, IfExists, Statement, TableColumn, TableName, unknown_schema};
 
@@ -132,42 +131,6 @@ impl<'a> Binder<'a> {
         Ok(Statement::CreateTable { name, if_exists, columns, query })
     }
 
-    fn insert(&mut self, insert: &'a ast::Insert) -> Result<Statement> {
-        take_apart! {
-            insert => ast::Insert { table, columns, source, insert_token: _, into: _ }
-            refusing optimizer_hints, or as "INSERT OR", ignore, table_alias, by_name, overwrite, assignments,
-                partitioned, after_columns, overriding, has_table_keyword as "INSERT INTO TABLE", on as "ON CONFLICT",
-                returning, output, replace_into, priority, insert_alias, settings, format_clause,
-                multi_table_insert_type, multi_table_into_clauses, multi_table_when_clauses, multi_table_else_clause
-        }
-        let ast::TableObject::TableName(name) = table else { return Err(unsupported(format!("INSERT INTO {table}"))) };
-        let source = source.as_ref().ok_or_else(|| unsupported("DEFAULT VALUES"))?;
-        let target = TableName::of(name)?.to_string();
-        let Entry::Table(table) = self.find_entry(&target).map_err(|error| locate(error, name))? else {
-            return Err(locate(
-                invalid(format!("cannot insert into {target:?}: it is a view or a registered stream")),
-                name,
-            ));
-        };
-        let fields = table.fields();
-        let targets = insert_targets(fields, columns)?;
-        let types: Vec<DataType> = targets.iter().map(|&target| fields[target].ty.clone()).collect();
-        let (plan, given) = self.query_into(source, Some(&types))?.into_parts();
-        if given.len() != targets.len() {
-            return Err(invalid(format!(
-                "INSERT is given {} columns, where {} are needed",
-                given.len(),
-                targets.len()
-            )));
-        }
-        let mut row: Vec<_> = fields.iter().map(|field| (field.name.clone(), Expr::null(field.ty.clone()))).collect();
-        for (column, target) in given.iter().zip(targets) {
-            row[target].1 = column.expr().cast(&fields[target].ty)?;
-        }
-        let (plan, columns) = self.project(plan, row);
-        Ok(Statement::Insert { table: target, query: self.finish(Relation::new(plan, columns))? })
-    }
-
     fn drop(&self, kind: ast::ObjectType, listed: &[ast::ObjectName], if_exists: bool) -> Result<Statement> {
         refuse(&!matches!(kind, ast::ObjectType::Table | ast::ObjectType::View), &format!("DROP {kind}"))?;
         let mut names = Vec::new();
@@ -223,7 +186,7 @@ pub fn if_exists(or_replace: bool, if_not_exists: bool) -> Result<IfExists> {
     }
 }
 
-fn listed_twice(name: &ast::Ident) -> Error {
+pub fn listed_twice(name: &ast::Ident) -> Error {
     locate_at(Error::new(Code::AlreadyExists, format!("the column {:?} is listed twice", name.value)), name.span.start)
 }
 
@@ -245,22 +208,4 @@ fn table_columns(definitions: &[ast::ColumnDef]) -> Result<Vec<TableColumn>> {
         columns.push(TableColumn { field: Field::new(name.value.as_str(), data_type(ty).map_err(here)?), not_null });
     }
     Ok(columns)
-}
-
-/// The position in the table of each column that `INSERT` is given.
-fn insert_targets(fields: &[Field], listed: &[ast::ObjectName]) -> Result<Vec<usize>> {
-    if listed.is_empty() {
-        return Ok((0..fields.len()).collect());
-    }
-    let mut targets = Vec::new();
-    for name in listed {
-        let name = simple_name(name)?;
-        let target = fields.iter().position(|field| names(name, &field.name));
-        let target = target.ok_or_else(|| unknown_column(name, fields.iter().map(|field| &*field.name)))?;
-        if targets.contains(&target) {
-            return Err(listed_twice(name));
-        }
-        targets.push(target);
-    }
-    Ok(targets)
 }

@@ -1,6 +1,7 @@
 //! From SQL text to syntax trees of bounded depth.
 
 mod chain;
+mod copy;
 mod dialect;
 mod marker;
 mod respell;
@@ -18,12 +19,16 @@ use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
+pub use copy::Files;
 pub use marker::Marker;
 pub use shape::balanced;
 pub use syntax::*;
 
+use self::copy::Command;
+use crate::copy::Load;
 use crate::limits::{MAX_DEPTH, too_deep, with_stack};
-use crate::{literal, wire};
+use crate::request::Body;
+use crate::{FileTarget, literal, wire};
 
 /// One statement, with the values of its placeholders.
 #[derive(Debug)]
@@ -32,20 +37,26 @@ pub struct Sql {
     pub params: Arc<[Expr]>,
 }
 
-impl Sql {
-    fn each(statements: Vec<ast::Statement>, params: Vec<Expr>) -> Result<Vec<Self>> {
-        if statements.is_empty() {
-            return Err(Error::new(Code::Syntax, "the SQL text holds no statement"));
-        }
-        let params: Arc<[Expr]> = params.into();
-        Ok(statements.into_iter().map(|statement| Self { statement, params: Arc::clone(&params) }).collect())
+fn bodies(commands: Vec<Command>, params: Arc<[Expr]>) -> Result<Vec<Body>> {
+    if commands.is_empty() {
+        return Err(Error::new(Code::Syntax, "the SQL text holds no statement"));
     }
+    let sql = |statement| Box::new(Sql { statement, params: Arc::clone(&params) });
+    let body = |command| match command {
+        Command::Other(statement) => Ok(Body::Sql(sql(statement))),
+        Command::CopyTo(query, files) => Ok(Body::Unload(sql(query), FileTarget::of(&files, &params)?)),
+        Command::CopyFrom(table, columns, files) => {
+            let columns = columns.into_iter().map(ast::ObjectName::from).collect();
+            Ok(Body::Load(Load { table, columns, files: FileTarget::of(&files, &params)? }))
+        }
+    };
+    commands.into_iter().map(body).collect()
 }
 
 /// One or more statements. They number their placeholders together.
-pub fn script(text: &str, params: &[wire::Literal]) -> Result<Vec<Sql>> {
-    let statements = parse(text, params.len(), |parser| parser.parse_statements())?;
-    Sql::each(statements, params.iter().map(literal::from_wire).collect::<Result<_>>()?)
+pub fn script(text: &str, params: &[wire::Literal]) -> Result<Vec<Body>> {
+    let commands = parse(text, params.len(), copy::commands)?;
+    bodies(commands, params.iter().map(literal::from_wire).collect::<Result<_>>()?)
 }
 
 pub fn query(text: &str) -> Result<Box<ast::Query>> {

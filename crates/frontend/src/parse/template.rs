@@ -7,9 +7,10 @@ use sqlparser::ast;
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::respell::word;
-use super::{Sql, exact, parse_tokens, shape, tokens};
+use super::{bodies, copy, exact, parse_tokens, shape, tokens};
 use crate::literal;
 use crate::refuse::invalid;
+use crate::request::Body;
 use crate::wire::Interpolated;
 
 /// The name of the stream at `position` among those of a template. No SQL text can spell it.
@@ -23,7 +24,7 @@ pub fn stream_position(name: &ast::Ident) -> Option<usize> {
     number.checked_sub(1)
 }
 
-pub fn statements(parts: &[String], values: &[Interpolated]) -> Result<Vec<Sql>> {
+pub fn statements(parts: &[String], values: &[Interpolated]) -> Result<Vec<Body>> {
     let mut tokens = read(parts, values.len())?;
     let (mut params, mut streams) = (Vec::new(), 0..);
     let places = tokens.iter_mut().filter(|next| matches!(next.token, Token::Placeholder(_)));
@@ -36,7 +37,7 @@ pub fn statements(parts: &[String], values: &[Interpolated]) -> Result<Vec<Sql>>
             Interpolated::Stream(_) => word(&stream_name(streams.next().unwrap_or_default())),
         };
     }
-    Sql::each(parse_tokens(tokens, |parser| parser.parse_statements())?, params)
+    bodies(parse_tokens(tokens, copy::commands)?, params.into())
 }
 
 pub fn expression(parts: &[String], args: Vec<ast::Expr>) -> Result<ast::Expr> {

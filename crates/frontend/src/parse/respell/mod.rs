@@ -83,6 +83,13 @@ fn level(mut nodes: Vec<Node>, brackets: Option<Brackets>) -> Result<Vec<Node>> 
         clauses::null_treatment(&mut nodes);
         nodes = clauses::implied_selects(clauses::view_aliases(nodes));
     }
+    // The parser would take `{d: 1}` and `{ts: 1}` for ODBC's literals.
+    if brackets.is_some_and(|brackets| *brackets.opener == Token::LBrace)
+        && let [Node { token: Token::Word(key), .. }, Node { token: Token::Colon, .. }, ..] = &mut nodes[..]
+        && ["d", "t", "ts", "fn"].iter().any(|own| key.quote_style.is_none() && key.value.eq_ignore_ascii_case(own))
+    {
+        nodes[0].token = Token::make_word(&key.value, Some('"'));
+    }
     let mut nodes = operators::operators(operators::comprehensions(nodes), brackets);
     for at in 0..nodes.len() {
         let inner = mem::take(&mut nodes[at].inner);
