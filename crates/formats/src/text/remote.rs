@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use dunnart_vector::{Buffer, Pending, Result};
 use parking_lot::Mutex;
@@ -23,7 +24,8 @@ pub struct RemoteTexts {
     store: Arc<dyn Store>,
     entries: Arc<[Entry]>,
     heads: ReadAhead,
-    kept: Mutex<(HashMap<usize, Arc<dyn Object>>, usize)>,
+    kept: Mutex<HashMap<usize, Arc<dyn Object>>>,
+    kept_bytes: AtomicUsize,
 }
 
 #[derive(Clone)]
@@ -47,7 +49,13 @@ impl RemoteText {
     pub fn all(store: &Arc<dyn Store>, entries: Arc<[Entry]>) -> impl Iterator<Item = Self> + use<> {
         let (count, own) = (entries.len(), Arc::clone(&entries));
         let heads = ReadAhead::new(store, count, ReadAhead::EAGER, move |at| (own[at].clone(), vec![head(&own[at])]));
-        let texts = Arc::new(RemoteTexts { store: Arc::clone(store), entries, heads, kept: Mutex::default() });
+        let texts = Arc::new(RemoteTexts {
+            store: Arc::clone(store),
+            entries,
+            heads,
+            kept: Mutex::default(),
+            kept_bytes: 0.into(),
+        });
         (0..count).map(move |at| Self { texts: Arc::clone(&texts), at })
     }
 
@@ -70,14 +78,12 @@ impl RemoteText {
     }
 
     fn kept_head(&self) -> Option<Arc<dyn Object>> {
-        self.texts.kept.lock().0.get(&self.at).cloned()
+        self.texts.kept.lock().get(&self.at).cloned()
     }
 
     fn keep(&self, object: Arc<dyn Object>) -> Arc<dyn Object> {
-        let (heads, bytes) = &mut *self.texts.kept.lock();
-        if *bytes < self.texts.store.room() / 4 {
-            *bytes += head(self.entry()).end as usize;
-            heads.insert(self.at, Arc::clone(&object));
+        if self.texts.kept_bytes.fetch_add(head(self.entry()).end as usize, Relaxed) < self.texts.store.room() / 4 {
+            self.texts.kept.lock().insert(self.at, Arc::clone(&object));
         }
         object
     }
@@ -102,7 +108,8 @@ impl RemoteText {
         let ahead = Arc::new(ReadAhead::new(store, steps, window, move |step| {
             let (first, start, text) = &own[own.partition_point(|(first, ..)| *first <= step) - 1];
             let start = start + (step - first) as u64 * span;
-            (text.entry().clone(), Vec::from([start..text.entry().version.size.min(start + span)]))
+            let range = start..text.entry().version.size.min(start + span);
+            (text.entry().clone(), vec![range])
         }));
         let blocks = |((step, start, text), (_, object)): ((_, _, Self), &(_, Option<_>))| -> Box<dyn Blocks> {
             let (ahead, size) = (Arc::clone(&ahead), text.entry().version.size);
