@@ -31,8 +31,8 @@ impl FileTarget {
     /// With no `FORMAT` and no known extension it is CSV, as in DuckDB.
     pub(crate) fn of(files: &Files, params: &[Expr]) -> Result<Self> {
         let invalid = |message: String| Error::new(Code::InvalidArgument, message);
-        let Json::String(path) = constant(&files.path, params).map_err(|error| locate(error, &files.path))? else {
-            return Err(locate(invalid("the path of COPY must be text".into()), &files.path));
+        let Json::String(path) = constant(&files.path, params).map_err(|error| locate(error, &*files.path))? else {
+            return Err(locate(invalid("the path of COPY must be text".into()), &*files.path));
         };
         let (mut format, mut options) = (FileFormat::of_path(&path), Vec::new());
         for (name, value) in &files.options {

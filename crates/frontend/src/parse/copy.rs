@@ -11,13 +11,13 @@ type Parsed<T> = Result<T, ParserError>;
 
 /// One statement of a script.
 pub enum Command {
-    Other(ast::Statement),
-    CopyTo(ast::Statement, Files),
+    Other(Box<ast::Statement>),
+    CopyTo(Box<ast::Statement>, Files),
     CopyFrom(ast::ObjectName, Vec<ast::Ident>, Files),
 }
 
 pub struct Files {
-    pub path: ast::Expr,
+    pub path: Box<ast::Expr>,
     pub options: Vec<(ast::Ident, ast::Expr)>,
 }
 
@@ -41,7 +41,7 @@ pub fn commands(parser: &mut Parser) -> Parsed<Vec<Command>> {
             _ if is_open => return parser.expected("end of statement", parser.peek_token()),
             _ => {
                 let is_copy = parser.parse_keyword(Keyword::COPY);
-                commands.push(if is_copy { copy(parser)? } else { Command::Other(parser.parse_statement()?) });
+                commands.push(if is_copy { copy(parser)? } else { Command::Other(parser.parse_statement()?.into()) });
                 is_open = true;
             }
         }
@@ -54,7 +54,7 @@ fn copy(parser: &mut Parser) -> Parsed<Command> {
         let query = parser.parse_query()?;
         parser.expect_token(&Token::RParen)?;
         parser.expect_keyword_is(Keyword::TO)?;
-        return Ok(Command::CopyTo(ast::Statement::Query(query), files(parser)?));
+        return Ok(Command::CopyTo(ast::Statement::Query(query).into(), files(parser)?));
     }
     let table = parser.parse_object_name(false)?;
     let columns = parser.parse_parenthesized_column_list(IsOptional::Optional, false)?;
@@ -68,7 +68,7 @@ fn files(parser: &mut Parser) -> Parsed<Files> {
     if !matches!(parser.peek_token_ref().token, Token::SingleQuotedString(_) | Token::Placeholder(_)) {
         return parser.expected("a path in single quotes", parser.peek_token());
     }
-    let (path, mut options) = (ast::Expr::Value(parser.parse_value()?), Vec::new());
+    let (path, mut options) = (Box::new(ast::Expr::Value(parser.parse_value()?)), Vec::new());
     _ = parser.parse_keyword(Keyword::WITH);
     if parser.consume_token(&Token::LParen) {
         options = listed(parser, |parser| {

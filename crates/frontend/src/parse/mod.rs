@@ -41,7 +41,7 @@ fn bodies(commands: Vec<Command>, params: Arc<[Expr]>) -> Result<Vec<Body>> {
     if commands.is_empty() {
         return Err(Error::new(Code::Syntax, "the SQL text holds no statement"));
     }
-    let sql = |statement| Box::new(Sql { statement, params: Arc::clone(&params) });
+    let sql = |statement: Box<_>| Box::new(Sql { statement: *statement, params: Arc::clone(&params) });
     let body = |command| match command {
         Command::Other(statement) => Ok(Body::Sql(sql(statement))),
         Command::CopyTo(query, files) => Ok(Body::Unload(sql(query), FileTarget::of(&files, &params)?)),
