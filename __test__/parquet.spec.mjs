@@ -61,7 +61,7 @@ test('the values of partitions keep their spelling, and are compared by type', (
       await writeParquet(path(folder, 'part.parquet'), `select ${at + 1} as id`)
     }
     for (const stream of bothWays(path('h/*/*.parquet')))
-      t.deepEqual((await tuples(stream.select('k'))).flat(), ['007', 'a/b', null, 'NULL'])
+      t.deepEqual((await tuples(stream.orderBy('id').select('k'))).flat(), ['007', 'a/b', null, 'NULL'])
     for (const stream of bothWays(path('n/*/*.parquet')))
       t.deepEqual(await tuples(stream.filterSql('n > 9')), [[6, 10]])
   }))
