@@ -100,7 +100,7 @@ test('damaged bytes give rows or an error that names the file, within a small bu
     const outcomes = new Set()
     for (const name of ['coded.arrows', 'none.arrow', 'lz4.arrow', 'zstd.arrow']) {
       const whole = readFileSync(path(name))
-      for (let turn = 0; turn < Number(process.env.DAMAGE_TURNS ?? 250); turn++) {
+      for (let turn = 0; turn < 250; turn++) {
         const bytes = Buffer.from(whole)
         for (let left = 1 + random(3); left > 0; left--)
           bytes[random(bytes.length)] = [0, 127, 255, random(256)][random(4)]

@@ -31,7 +31,7 @@ const rowsOf = (source: string, names: string[]) => ctx.sql(asText(source, names
 for (const rows of [13, 700]) {
   test.serial(`every type goes through PyArrow unchanged: ${rows} rows`, async (t) => {
     // PyArrow takes Parquet's intervals for bytes.
-    const [all, parquet] = [allBut(), allBut('span')]
+    const [all, parquet] = [allBut(), allBut('span', 'spans')]
     await ctx.sql(everyType(rows, parquet)).writeParquet(path('a.parquet'))
     await ctx.sql(everyType(rows)).writeArrow(path('a.arrow'), { compression: 'zstd' })
     await ctx.sql(everyType(rows)).writeArrow(path('a.arrows'), { compression: 'lz4' })
@@ -85,7 +85,7 @@ with pa.ipc.new_stream("forms.arrows", batch("a").schema) as writer:
 test.serial('Spark reads every type that it has, partitions, CSV and JSON', async (t) => {
   const spark = await ENGINES.spark.open(1)
   t.teardown(() => spark.close())
-  const names = allBut('clock', 'nanos', 'span', 'far')
+  const names = allBut('clock', 'nanos', 'span', 'spans', 'far')
   await spark.execute("set time zone 'UTC'")
   await spark.execute('set spark.sql.parquet.outputTimestampType = TIMESTAMP_MICROS')
   for (const rows of [13, 700]) {

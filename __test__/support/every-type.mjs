@@ -34,8 +34,9 @@ export const COLUMNS = {
   list: nested('INTEGER[]', '[]', '[null]', '[1, null, 3]'),
   lists: nested('VARCHAR[][]', '[]', '[null]', '[[]]', "[['', null], [], null, ['a,b']]"),
   pair: nested('STRUCT(a INTEGER, b VARCHAR)', '{a: null, b: null}', "{a: 5, b: ''}"),
-  deep: nested('STRUCT(xs STRUCT(e DATE)[])[]', '[{xs: null}, null]', "[{xs: [null, {e: null}, {e: '2024-02-29'}]}]"),
+  deep: nested('STRUCT(xs STRUCT(d DATE)[])[]', '[{xs: null}, null]', "[{xs: [null, {d: null}, {d: '2024-02-29'}]}]"),
   lookup: nested('MAP(INTEGER, DOUBLE[])', 'map {}', 'map {1: null, 2: [0.5, null]}'),
+  spans: nested('STRUCT(t INTERVAL)[]', '[{t: null}, null, {t: interval 90 minutes}]'),
 }
 
 /** `rows` rows, in which each column goes round its values and a null. */
