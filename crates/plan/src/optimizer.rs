@@ -23,6 +23,8 @@ enum When {
     RewritingJoins,
     /// Likewise for a query without an explode.
     RewritingExplodes,
+    /// A recursion may have no other end than the limit that is pushed into it.
+    RewritingOrRecursing,
 }
 
 enum Rule {
@@ -68,7 +70,8 @@ const GATHERING: &Rules = &[
 const FINISHING: &Rules = &[
     ("single_row_groups", When::Rewriting, Rule::Node(single_row_groups::apply)),
     ("dependent_keys", When::Rewriting, Rule::Node(dependent_keys::apply)),
-    ("push_limits", When::Rewriting, Rule::Tree(push_limits::apply)),
+    ("tally_by_grouping", When::Rewriting, Rule::Node(tally_by_grouping::apply)),
+    ("push_limits", When::RewritingOrRecursing, Rule::Tree(push_limits::apply)),
     ("top_k", When::Rewriting, Rule::Node(top_k::apply)),
     ("prune_columns", When::Rewriting, Rule::Query(prune_columns::apply)),
     ("merge_projections", When::Rewriting, Rule::Query(merge_projections::apply)),
@@ -92,11 +95,13 @@ pub fn optimize(mut query: Query, options: &Options) -> Result<Query> {
     check(&query, "binding", false)?;
     let has_joins = query.nodes().any(|node| matches!(node, Plan::Join(_)));
     let has_explodes = query.nodes().any(|node| matches!(node, Plan::Explode(_)));
+    let has_recursion = query.nodes().any(|node| matches!(node, Plan::Recursive(_)));
     let applies = |when: When| match when {
         When::Always => true,
         When::Rewriting => options.rewrite,
         When::RewritingJoins => options.rewrite && has_joins,
         When::RewritingExplodes => options.rewrite && has_explodes,
+        When::RewritingOrRecursing => options.rewrite || has_recursion,
     };
     let run = |rules: &Rules, query: &mut Query| {
         rules.iter().filter(|(_, when, _)| applies(*when)).try_for_each(|(name, _, rule)| {

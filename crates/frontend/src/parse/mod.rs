@@ -117,7 +117,9 @@ fn innermost(mut error: Error, tokens: &[TokenWithSpan], end: Option<Position>) 
             .and_then(|_| parser.expect_token(&Token::RParen))
             .map_err(|own| syntax_error(own, end))
         {
-            Err(own) if place(&own) >= place(&error) && own.message != error.message => error = own,
+            Err(own) if place(&own) > place(&error) || place(&own) == place(&error) && own.message != error.message => {
+                error = own
+            }
             _ => break,
         }
     }

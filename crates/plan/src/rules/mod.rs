@@ -27,6 +27,7 @@ pub mod push_limits;
 pub mod simplify;
 pub mod single_row_groups;
 pub mod single_to_left;
+pub mod tally_by_grouping;
 pub mod top_k;
 pub mod unnest;
 pub mod unshare;
