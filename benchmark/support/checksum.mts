@@ -6,12 +6,12 @@ import { type Answer, isFloat } from './answer.mjs'
 /**
  * A digest of its exact values puts each row in one of 256 groups, whose rows are counted and whose floats are added.
  * So a wrong value moves its row to another group, and a float in the wrong row changes two sums.
- * Where `isOrdered`, a row's place is one of its values.
+ * Given a `window`, a row's number in that is one of its values.
  */
-export async function checksum(engine: Engine, table: string, isOrdered: boolean): Promise<Answer> {
+export async function checksum(engine: Engine, table: string, window?: string): Promise<Answer> {
   const { columns } = await engine.answer(`select * from ${table} limit 0`)
   const named = (floats: boolean) => columns.filter((c) => isFloat(c.type) === floats).map(({ name }) => `"${name}"`)
-  const exact = [...named(false), ...(isOrdered ? ['place'] : [])]
+  const exact = [...named(false), ...(window ? ['place'] : [])]
   const line = ["''", ...exact.map((name) => `coalesce(cast(${name} as varchar), '∅')`)].join(", '|', ")
   // Magnitudes have no cancellation to magnify the rounding of a sum, and one NaN must not hide the rest.
   const figures = named(true).flatMap((name) => [
@@ -20,7 +20,7 @@ export async function checksum(engine: Engine, table: string, isOrdered: boolean
     `count(*) filter (where isnan(${name}))`,
     `sum(abs(${name})) filter (where not isnan(${name}))`,
   ])
-  const rows = isOrdered ? `(select *, row_number() over () as place from ${table}) as t` : table
+  const rows = window ? `(select *, row_number() over ${window} as place from ${table}) as t` : table
   const digest = `substr(md5(concat(${line})), 1, 2)`
   return engine.answer(`select ${[digest, 'count(*)', ...figures].join(', ')} from ${rows} group by 1`)
 }

@@ -83,7 +83,7 @@ export default async function takeTurn({ engine: name, threads, runs, folder, ta
   const results: Result[] = []
   for (const query of queries) {
     status(`${title}: query ${query.name}`)
-    const result = query.stored ? timeStored(engine, query, runs) : timeFetched(engine, query, runs, name === 'duckdb')
+    const result = (query.stored ? timeStored : timeFetched)(engine, query, runs, name === 'duckdb')
     results.push(await result.catch((error) => ({ failure: `${title} failed: ${error.message}` })))
   }
   status()
@@ -97,10 +97,12 @@ async function timeFetched(engine: Engine, { name, sql }: NamedQuery, runs: numb
   return { answer: expected, limit, time: Math.min(...(await time(name, runs, () => engine.run(sql)))) }
 }
 
-async function timeStored(engine: Engine, { sql, stored }: NamedQuery, runs: number) {
+async function timeStored(engine: Engine, { sql, stored }: NamedQuery, runs: number, isOracle: boolean) {
   const store = () => engine.execute(`create table answer as ${sql}`)
   const drop = () => engine.execute('drop table answer')
   await store()
-  const answer = await checksum(engine, 'answer', stored === 'ordered').finally(drop)
+  // DuckDB can store a sorted result out of order, so it is told the order again.
+  const window = isOracle ? `(${sql.slice(sql.lastIndexOf('order by'))})` : '()'
+  const answer = await checksum(engine, 'answer', stored === 'ordered' ? window : undefined).finally(drop)
   return { answer, time: Math.min(...(await timeAndUndo(runs, store, drop))) }
 }
