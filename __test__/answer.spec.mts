@@ -69,7 +69,7 @@ test('a checksum sees a changed value, a float in the wrong row, and order where
     await duckdb.execute(
       `create or replace table t as select ${text} as a, ${float} as b from range(999) r(i) order by ${order}`,
     )
-    return checksum(duckdb, 't', isOrdered)
+    return checksum(duckdb, 't', isOrdered ? '()' : undefined)
   }
   const expected = await sumUp("'k' || i", 'i / 7')
   t.is(difference(await sumUp("'k' || i", 'i / 7', '-i'), expected), undefined)

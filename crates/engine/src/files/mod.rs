@@ -14,9 +14,9 @@ use dunnart_formats::{ConfinedStore, LocalStore, Origin, ParquetTable, RemoteSto
 use dunnart_frontend::{FileFormat, FileSource};
 use dunnart_vector::{DataType, Result, Table};
 
+pub(crate) use self::csv::mark;
 use self::feed::HostFeed;
 pub(crate) use self::log::FileLog;
-pub(crate) use self::csv::mark;
 pub(crate) use self::options::GivenOptions;
 pub(crate) use self::transfers::Transfers;
 pub use self::transfers::{Answer, Transfer};

@@ -18,8 +18,10 @@ pub(crate) fn call(name: &str, args: Arguments, faults: bool) -> Result<Arc<dyn 
         "tpch" => tpch::table(args),
         "functions" => reference::table(args),
         "panic" if faults => Ok(Arc::new(panic::Panicking::default())),
-        _ => Err(Error::new(Code::UnknownFunction, format!("there is no table function named {name:?}"))
-            .with_nearest(name, ["range", "generate_series", "functions", "tpch", "read_parquet", "read_csv", "sniff_csv"])),
+        _ => Err(Error::new(Code::UnknownFunction, format!("there is no table function named {name:?}")).with_nearest(
+            name,
+            ["range", "generate_series", "functions", "tpch", "read_parquet", "read_csv", "sniff_csv"],
+        )),
     }
 }
 

@@ -16,6 +16,8 @@ use crate::source::Morsels;
 
 /// About how many rows a partition gets, so that its table stays in the cache.
 const PARTITION_ROWS: usize = 1 << 14;
+/// Likewise for groups that are large, as lists are.
+const PARTITION_BYTES: usize = 1 << 20;
 const MOST_PARTITIONS: usize = 512;
 
 /// About how many rows are cut into partitions at a time.
@@ -59,8 +61,10 @@ pub(super) async fn merge_partials(
 ) -> Result<Pipeline> {
     let scope = &aggregation.scope.clone();
     let partial_rows: usize = partials.iter().map(|batch| batch.rows).sum();
-    let count = partial_rows.div_ceil(PARTITION_ROWS).min(MOST_PARTITIONS);
-    let partitions = partition(scope, partials, count, aggregation.of_rows.key_types.len()).await?;
+    let keys = aggregation.of_rows.key_types.len();
+    let by_bytes = if keys == 0 { 0 } else { partials.iter().map(Batch::bytes).sum::<usize>() / PARTITION_BYTES };
+    let count = partial_rows.div_ceil(PARTITION_ROWS).max(by_bytes.min(partial_rows)).min(MOST_PARTITIONS);
+    let partitions = partition(scope, partials, count, keys).await?;
     memory.expect(0);
     let rows = partial_rows + finals.iter().map(|batch| batch.rows).sum::<usize>();
     let partitions: Vec<_> = partitions.into_iter().map(Mutex::new).collect();
