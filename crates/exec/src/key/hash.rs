@@ -45,7 +45,7 @@ pub(super) fn hash_rows_from(seed: u64, columns: &[Vector], rows: usize) -> Vec<
         let before = kernels::gather(&hashes, &nulls);
         match as_ints(column) {
             Some(ints) => {
-                with_lanes!(ints, values => kernels::update(&mut hashes, values, |hash, value| mix(hash ^ word_of(value))))
+                with_lanes!(ints, values => kernels::update(&mut hashes, values, |hash, value| mix(hash ^ word_of(value, seed))))
             }
             None => kernels::update(&mut hashes, &hash_values(seed, column), |hash, value| mix(hash ^ value)),
         }
@@ -57,16 +57,18 @@ pub(super) fn hash_rows_from(seed: u64, columns: &[Vector], rows: usize) -> Vec<
 }
 
 #[inline(always)]
-fn word_of<T: Lane>(value: T) -> u64 {
+fn word_of<T: Lane>(value: T, seed: u64) -> u64 {
     let low = value.to_i64();
     // Zero if the value fits 64 bits, and so it hashes as it would at any width.
     let excess = if size_of::<T>() > 8 { ((value.to_i128() >> 64) as i64 ^ (low >> 63)) as u64 } else { 0 };
-    low as u64 ^ mix(excess)
+    low as u64 ^ mix(excess ^ seed) ^ mix(seed)
 }
 
 /// Null slots get any hash.
 pub(super) fn hash_values(seed: u64, column: &Vector) -> Vec<u64> {
     let state = FixedState::with_seed(seed);
+    // With the same seed, the hash of a part could cancel that of the columns before it, whatever the seed.
+    let within = mix(seed.rotate_left(17));
     match column.data() {
         Data::Bytes(strings) => {
             let hash = |bytes: &[u8]| {
@@ -81,13 +83,13 @@ pub(super) fn hash_values(seed: u64, column: &Vector) -> Vec<u64> {
         }
         Data::Dictionary { .. } => hash_values(seed, &column.flatten()),
         Data::Constant(value) => vec![hash_values(seed, value)[0]; column.len()],
-        Data::Struct(fields) => hash_rows_from(seed, fields, column.len()),
+        Data::Struct(fields) => hash_rows_from(within, fields, column.len()),
         Data::List { spans, elements } => {
             let own = elements.take(&spans.iter().flatten().map(|at| at as u32).collect::<Vec<_>>());
-            let mut hashes = hash_rows_from(seed, std::slice::from_ref(&own), own.len()).into_iter();
+            let mut hashes = hash_rows_from(within, std::slice::from_ref(&own), own.len()).into_iter();
             spans
                 .iter()
-                .map(|span| hashes.by_ref().take(span.len()).fold(seed, |all, next| mix(all.rotate_left(5) ^ next)))
+                .map(|span| hashes.by_ref().take(span.len()).fold(within, |all, next| mix(all.rotate_left(5) ^ next)))
                 .collect()
         }
         Data::Bool(_) | Data::Int(_) | Data::Float(_) => {

@@ -33,8 +33,11 @@ impl<'a> Binder<'a> {
         }
         let spelling = operator.to_string();
         let (name, negated) = match operator {
-            Plus | Minus | Multiply | Divide | DuckIntegerDivide | Modulo | StringConcat => (&*spelling, false),
-            BitwiseAnd | BitwiseOr | PGBitwiseShiftLeft | PGBitwiseShiftRight => (&*spelling, false),
+            Plus | Minus | Multiply | DuckIntegerDivide | Modulo => return self.arithmetic(&spelling, [left, right]),
+            BitwiseAnd | BitwiseOr | PGBitwiseShiftLeft | PGBitwiseShiftRight => {
+                return self.arithmetic(&spelling, [left, right]);
+            }
+            Divide | StringConcat => (&*spelling, false),
             Arrow | LongArrow | AtArrow | ArrowAt => (&*spelling, false),
             // The parser's name for `^`.
             BitwiseXor => ("pow", false),
@@ -59,6 +62,24 @@ impl<'a> Binder<'a> {
             _ => return Err(unsupported(format!("the operator {operator}"))),
         };
         self.call(name, [left, right]).map(not_if(negated))
+    }
+
+    /// Only a number as it is written gives way to a narrower operand. A computed constant keeps its type.
+    fn arithmetic(&mut self, name: &str, operands: [&'a Syntax; 2]) -> Result<Expr> {
+        let mut args = vec![self.expr(operands[0])?, self.expr(operands[1])?];
+        for (own, other) in [(0, 1), (1, 0)] {
+            let is_written = match without_parentheses(operands[own]) {
+                Syntax::UnaryOp { expr, .. } => matches!(**expr, Syntax::Value(_)),
+                operand => matches!(operand, Syntax::Value(_)),
+            };
+            let ranges = args[own].ty.range().zip(args[other].ty.range());
+            let is_wider = ranges.is_some_and(|(own, other)| own.0 <= other.0 && other.1 < own.1);
+            if !is_written && is_wider && args[own].as_literal().is_some() && args.iter().all(|arg| arg.ty.is_integer())
+            {
+                args[other] = args[other].clone().cast(&args[own].ty)?;
+            }
+        }
+        Expr::call(name, args)
     }
 
     pub fn is(&mut self, operand: &'a Syntax, value: bool) -> Result<Expr> {
