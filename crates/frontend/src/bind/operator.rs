@@ -1,6 +1,6 @@
 //! Operators, and the tests that are built of them.
 
-use dunnart_expr::{Comparison, Expr, HigherOrder};
+use dunnart_expr::{Comparison, Expr, HigherOrder, Kind};
 use dunnart_vector::{Code, DataType, Error, Result, Value};
 use sqlparser::ast::{self, BinaryOperator, Expr as Syntax, UnaryOperator};
 
@@ -72,11 +72,10 @@ impl<'a> Binder<'a> {
                 Syntax::UnaryOp { expr, .. } => matches!(**expr, Syntax::Value(_)),
                 operand => matches!(operand, Syntax::Value(_)),
             };
-            let ranges = args[own].ty.range().zip(args[other].ty.range());
-            let is_wider = ranges.is_some_and(|(own, other)| own.0 <= other.0 && other.1 < own.1);
-            if !is_written && is_wider && args[own].as_literal().is_some() && args.iter().all(|arg| arg.ty.is_integer())
-            {
-                args[other] = args[other].clone().cast(&args[own].ty)?;
+            let is_computed = !is_written && args[own].as_literal().is_some() && args[other].as_literal().is_none();
+            if is_computed && args.iter().all(|arg| arg.ty.is_integer()) {
+                // This hides the literal from typing, and the optimizer takes it off again.
+                args[own] = Expr::new(Kind::Coalesce, vec![args[own].clone()], args[own].ty.clone());
             }
         }
         Expr::call(name, args)
