@@ -164,7 +164,8 @@ impl Expr {
         self.walk().any(Expr::can_fail_itself)
     }
 
-    pub(crate) fn can_fail_itself(&self) -> bool {
+    /// As [`Self::can_fail`], whatever its arguments do.
+    pub fn can_fail_itself(&self) -> bool {
         match self.kind {
             Kind::Cast { or_null } => !or_null && cast::can_fail(&self.args[0].ty, &self.ty),
             Kind::Call(function) => (function.can_fail)(self),

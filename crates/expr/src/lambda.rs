@@ -69,10 +69,11 @@ impl HigherOrder {
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Lambda {
     pub function: HigherOrder,
-    pub(crate) body: Expr,
-    pub(crate) has_initial: bool,
+    /// It reads the element, the index, the accumulator and then the captured values as the columns from zero on.
+    pub body: Expr,
+    pub has_initial: bool,
     /// The index of the first element, if the body reads the index.
-    pub(crate) first_index: Option<u8>,
+    pub first_index: Option<u8>,
     pub(crate) can_fail: bool,
     pub(crate) volatile: bool,
     /// How many levels of lambdas its body holds.
