@@ -4,11 +4,13 @@ import { inspect } from 'node:util'
 
 import { listen } from '../../benchmark/support/loopback.mts'
 
+export const etagOf = (content) => `"${createHash('md5').update(content).digest('hex')}"`
+
 /** Answers as a server of static files does. `sent` gets the length of the body. */
 export function sendFile(request, response, content, { cut = false, sent = () => {} } = {}) {
   if (content === undefined) return void response.writeHead(404).end()
   const bytes = Buffer.isBuffer(content) ? content : Buffer.from(content)
-  const etag = `"${createHash('md5').update(bytes).digest('hex')}"`
+  const etag = etagOf(bytes)
   if ((request.headers['if-match'] ?? etag) !== etag) return void response.writeHead(412).end()
   const [, start, last] = /^bytes=(\d+)-(\d+)$/.exec(request.headers.range ?? '')?.map(Number) ?? []
   if (start >= bytes.length) return void response.writeHead(416).end()

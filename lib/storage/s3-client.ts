@@ -77,8 +77,25 @@ export async function connect({ client, ...options }: S3Options): Promise<Connec
       credentials: () => Promise.resolve().then(credentials).catch(noCredentials),
     }),
   }
-  const region = options.region ?? (await new sdk.S3Client(config).config.region().catch(() => 'us-east-1'))
-  return { sdk, client: new sdk.S3Client({ ...config, region }) }
+  const make = (region?: string) => quietly(() => new sdk.S3Client({ ...config, region }))
+  const region =
+    options.region ??
+    (await make()
+      .config.region()
+      .catch(() => 'us-east-1'))
+  return { sdk, client: make(region) }
+}
+
+/** A new client warns that later versions of the SDK need a newer Node. Ours is pinned, so that is no user's concern. */
+function quietly<T>(work: () => T): T {
+  const name = 'AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED'
+  if (name in process.env) return work()
+  process.env[name] = 'true'
+  try {
+    return work()
+  } finally {
+    delete process.env[name]
+  }
 }
 
 function noCredentials(): never {

@@ -1,5 +1,7 @@
 // The files of one write to S3. Each is a multipart upload, which nobody sees until it is completed.
 
+import { randomUUID } from 'node:crypto'
+
 import type { CompletedPart } from '@aws-sdk/client-s3'
 
 import { parseS3 } from './location.js'
@@ -11,6 +13,9 @@ import type { Storage } from './storage.js'
 /** The SDK tells nothing of a request's progress, and these may take long. */
 const PATIENCE_MILLIS = 600_000
 
+/** The metadata that says which write made an object. */
+const WRITE_KEY = 'dunnart-write'
+
 interface Upload {
   id: Promise<string>
   parts: CompletedPart[]
@@ -21,7 +26,14 @@ async function all(work: Promise<unknown>[]): Promise<void> {
   for (const outcome of await Promise.allSettled(work)) if (outcome.status === 'rejected') throw outcome.reason
 }
 
+/** Adds to a failure what it has left in the bucket. */
+function leaving(error: unknown, what: string, hint: string): Fault {
+  const { code, message } = Fault.of(error)
+  return new Fault(code, `${message}, and so ${what}`, { hint })
+}
+
 export class Uploads {
+  readonly #id = randomUUID()
   readonly #storage: Storage
   readonly #requests: Requests
   /** Those that are not complete, by URL. */
@@ -69,7 +81,7 @@ export class Uploads {
 
   /** It is not cancelled, as only its answer tells which upload to abort. */
   async #create(url: string): Promise<string> {
-    const input = this.#object(url)
+    const input = { ...this.#object(url), Metadata: { [WRITE_KEY]: this.#id } }
     const { sdk, client } = await this.#storage.s3()
     const { UploadId } = await this.#requests.make(undefined, (abortSignal) =>
       client.send(new sdk.CreateMultipartUploadCommand(input), { abortSignal }).catch(rethrow),
@@ -83,21 +95,39 @@ export class Uploads {
       await all([...this.#uploads].map(([url, upload]) => this.#complete(url, upload)))
     } catch (error) {
       const added = [...written].filter((url) => !this.#uploads.has(url) && !old.has(url))
-      await Promise.allSettled([this.#abort(), ...added.map((url) => this.#delete(url))])
+      await all([this.#abort(), ...added.map((url) => this.#delete(url))]).catch(() => {
+        throw leaving(error, 'some new files are left beside the old', 'write the folder again with `overwrite`')
+      })
       throw error
     }
-    await all([...old].filter((url) => !written.has(url)).map((url) => this.#delete(url)))
+    await all([...old].filter((url) => !written.has(url)).map((url) => this.#delete(url))).catch((error) => {
+      const hint = 'the new files are complete: delete the old ones, or write the folder again with `overwrite`'
+      throw leaving(error, 'some old files are left beside the new', hint)
+    })
   }
 
   async #complete(url: string, { id, parts }: Upload): Promise<void> {
     const { sdk, client } = await this.#storage.s3()
     const input = { ...this.#object(url), UploadId: await id, MultipartUpload: { Parts: parts } }
-    await this.#requests.make(
-      undefined,
-      (abortSignal) => client.send(new sdk.CompleteMultipartUploadCommand(input), { abortSignal }).catch(rethrow),
-      PATIENCE_MILLIS,
-    )
+    try {
+      await this.#requests.make(
+        undefined,
+        (abortSignal) => client.send(new sdk.CompleteMultipartUploadCommand(input), { abortSignal }).catch(rethrow),
+        PATIENCE_MILLIS,
+      )
+    } catch (error) {
+      // An attempt may have succeeded though its answer was lost, and the next then finds no such upload.
+      if (!(await this.#isOurs(url).catch(() => false))) throw error
+    }
     this.#uploads.delete(url)
+  }
+
+  async #isOurs(url: string): Promise<boolean> {
+    const { sdk, client } = await this.#storage.s3()
+    const { Metadata } = await this.#requests.make(undefined, (abortSignal) =>
+      client.send(new sdk.HeadObjectCommand(this.#object(url)), { abortSignal }).catch(rethrow),
+    )
+    return Metadata?.[WRITE_KEY] === this.#id
   }
 
   async #delete(url: string): Promise<void> {
