@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use dunnart_vector::{Code, DataType, Error, Field, Result};
 
+use crate::expr::Pliancy;
 use crate::{Expr, Kind};
 
 /// The precision and scale of the narrowest decimal for an exact number.
@@ -95,7 +96,7 @@ impl Expr {
 
     /// A plain integer as SQL text writes it, in the first type that holds it. Other types were cast to on purpose.
     fn as_integer_literal(&self) -> Option<i128> {
-        let value = self.as_literal()?.as_int()?;
+        let value = self.as_literal().filter(|_| matches!(self.pliancy, Pliancy::GivesWay))?.as_int()?;
         let plain = match value {
             _ if i32::try_from(value).is_ok() => DataType::Int32,
             _ if i64::try_from(value).is_ok() => DataType::Int64,

@@ -1,5 +1,6 @@
 //! Bound, typed expressions. SQL and the API both end here.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use dunnart_vector::{DataType, Value};
@@ -15,6 +16,27 @@ pub struct Expr {
     pub kind: Kind,
     pub args: Vec<Expr>,
     pub ty: DataType,
+    pub pliancy: Pliancy,
+}
+
+/// Whether a literal integer may take the type of a narrower value beside it. Only one that was written as a bare number
+/// does. That matters only while types are chosen, so it plays no part in whether two expressions are equal.
+#[derive(Clone, Copy, Debug)]
+pub enum Pliancy {
+    GivesWay,
+    KeepsType,
+}
+
+impl PartialEq for Pliancy {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Pliancy {}
+
+impl Hash for Pliancy {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -81,7 +103,12 @@ impl Comparison {
 
 impl Expr {
     pub fn new(kind: Kind, args: Vec<Expr>, ty: DataType) -> Self {
-        Self { kind, args, ty }
+        Self { kind, args, ty, pliancy: Pliancy::GivesWay }
+    }
+
+    /// For a constant that was computed or cast.
+    pub fn keeping_type(self) -> Self {
+        Self { pliancy: Pliancy::KeepsType, ..self }
     }
 
     pub fn column(id: ColumnId, ty: DataType) -> Self {

@@ -18,7 +18,7 @@ impl<'a> Binder<'a> {
             let first_attachment = binder.frame().attachments.len();
             let expr = binder.dispatch(syntax)?;
             binder.guard_calls(&expr, first_attachment)?;
-            Ok(expr)
+            Ok(if may_be_bare_number(syntax) { expr } else { expr.keeping_type() })
         });
         bound.map_err(|error| locate(error, syntax))
     }
@@ -199,4 +199,12 @@ fn binary(hex: &str) -> Result<Expr> {
     let bytes =
         bytes.ok_or_else(|| Error::new(Code::Syntax, format!("X'{hex}' is not pairs of hexadecimal digits")))?;
     Ok(Expr::literal(Value::Bytes(bytes), DataType::Binary))
+}
+
+/// A name may be an alias of one.
+fn may_be_bare_number(syntax: &Syntax) -> bool {
+    match syntax {
+        Syntax::UnaryOp { op: ast::UnaryOperator::Minus, expr } => matches!(**expr, Syntax::Value(_)),
+        _ => matches!(syntax, Syntax::Value(_) | Syntax::Nested(_) | Syntax::Identifier(_)),
+    }
 }

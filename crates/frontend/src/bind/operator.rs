@@ -1,6 +1,6 @@
 //! Operators, and the tests that are built of them.
 
-use dunnart_expr::{Comparison, Expr, HigherOrder, Kind};
+use dunnart_expr::{Comparison, Expr, HigherOrder};
 use dunnart_vector::{Code, DataType, Error, Result, Value};
 use sqlparser::ast::{self, BinaryOperator, Expr as Syntax, UnaryOperator};
 
@@ -33,11 +33,8 @@ impl<'a> Binder<'a> {
         }
         let spelling = operator.to_string();
         let (name, negated) = match operator {
-            Plus | Minus | Multiply | DuckIntegerDivide | Modulo => return self.arithmetic(&spelling, [left, right]),
-            BitwiseAnd | BitwiseOr | PGBitwiseShiftLeft | PGBitwiseShiftRight => {
-                return self.arithmetic(&spelling, [left, right]);
-            }
-            Divide | StringConcat => (&*spelling, false),
+            Plus | Minus | Multiply | Divide | DuckIntegerDivide | Modulo | StringConcat => (&*spelling, false),
+            BitwiseAnd | BitwiseOr | PGBitwiseShiftLeft | PGBitwiseShiftRight => (&*spelling, false),
             Arrow | LongArrow | AtArrow | ArrowAt => (&*spelling, false),
             // The parser's name for `^`.
             BitwiseXor => ("pow", false),
@@ -62,23 +59,6 @@ impl<'a> Binder<'a> {
             _ => return Err(unsupported(format!("the operator {operator}"))),
         };
         self.call(name, [left, right]).map(not_if(negated))
-    }
-
-    /// Only a number as it is written gives way to a narrower operand. A computed constant keeps its type.
-    fn arithmetic(&mut self, name: &str, operands: [&'a Syntax; 2]) -> Result<Expr> {
-        let mut args = vec![self.expr(operands[0])?, self.expr(operands[1])?];
-        for (own, other) in [(0, 1), (1, 0)] {
-            let is_written = match without_parentheses(operands[own]) {
-                Syntax::UnaryOp { expr, .. } => matches!(**expr, Syntax::Value(_)),
-                operand => matches!(operand, Syntax::Value(_)),
-            };
-            let is_computed = !is_written && args[own].as_literal().is_some() && args[other].as_literal().is_none();
-            if is_computed && args.iter().all(|arg| arg.ty.is_integer()) {
-                // This hides the literal from typing, and the optimizer takes it off again.
-                args[own] = Expr::new(Kind::Coalesce, vec![args[own].clone()], args[own].ty.clone());
-            }
-        }
-        Expr::call(name, args)
     }
 
     pub fn is(&mut self, operand: &'a Syntax, value: bool) -> Result<Expr> {
