@@ -23,10 +23,12 @@ import { Storage } from './storage/storage.js'
 import { Builder, checkStream, type Streaming } from './stream/builder.js'
 import { Dataset, DataStream } from './stream/data-stream.js'
 import { unwrap } from './stream/failure.js'
-import { Engine, Job, type RunOptions } from './stream/job.js'
+import { Job, type RunOptions } from './stream/job.js'
 import { type Literal, tagLiteral, tagParameters } from './stream/literal.js'
-import { type Fields, Step } from './stream/node.js'
+import { type Fields, flatten, type FlatPlan, Step } from './stream/node.js'
 import type { OrderedStream } from './stream/ordered.js'
+import { isLate, Resolution, standIn } from './stream/resolution.js'
+import { Runtime } from './stream/runtime.js'
 import type { Name } from './types/rows.js'
 import type { RowOf, Schema } from './types/schema.js'
 import type { ImportedColumns, ImportedRow } from './types/values.js'
@@ -47,14 +49,19 @@ function checkName(what: string, name: unknown): string {
  * ```
  */
 export class Context {
-  readonly #engine: Engine
+  readonly #runtime: Runtime
   #options: SessionOptions
 
   constructor(options: ContextOptions = {}) {
     const checked = sessionOptions(options)
     const confinement = options.allowedPaths === undefined ? undefined : new Confinement(options.allowedPaths)
     this.#options = { ...checked, allowed: confinement?.folders }
-    this.#engine = new Engine(new Session(this.#options), new Storage(options.s3, checked.tempDir, confinement))
+    this.#runtime = new Runtime(new Session(this.#options), new Storage(options.s3, checked.tempDir, confinement))
+  }
+
+  /** @internal */
+  get runtime(): Runtime {
+    return this.#runtime
   }
 
   /**
@@ -82,7 +89,7 @@ export class Context {
     }
     const values = args.map((value, at) => {
       const what = `value ${at + 1} of the template`
-      if (value instanceof Builder) return { stream: checkStream(what, value, this.#engine).step }
+      if (value instanceof Builder) return { stream: checkStream(what, value, this.#runtime).step }
       return { literal: tagLiteral(what, value) }
     })
     return this.#source({ op: 'template', parts: templateParts(text), values })
@@ -101,7 +108,9 @@ export class Context {
   async execute(text: string, params: readonly Literal[] = [], options: RunOptions = {}): Promise<Table> {
     checkText('the SQL', text)
     const json = JSON.stringify(tagParameters(params))
-    const job = new Job(this.#engine, { steps: [], callables: [] }, options)
+    const jobOf = (reads?: Partial<FlatPlan>) => new Job(this.#runtime, { steps: [], callables: [], ...reads }, options)
+    const resolve = async (it: Resolution) => it.handOver(jobOf(await it.scriptReads(text, json)))
+    const job = this.#runtime.lateStreams.size > 0 ? await Resolution.during(this.#runtime, options, resolve) : jobOf()
     try {
       return new Table(await job.commit((session, run) => session.execute(run, text, json)))
     } finally {
@@ -111,30 +120,28 @@ export class Context {
 
   /**
    * A stream of Parquet files, which each run reads afresh. Of a folder, only `*.parquet` is read.
-   * Files are matched by column name, and their types widened.
+   * Files are matched by column name, and their types widened. A buffer or a stream of bytes is held in memory whole.
    *
    * @example
    * ```ts
    * ctx.readParquet('sales/2024-*.parquet', { nameColumn: 'month' })
    * ```
    */
-  readParquet<Row extends object = AnyRow>(
-    paths: Path | readonly Path[],
-    options: ParquetOptions = {},
-  ): DataStream<Row> {
-    return this.#source(columnarFields('parquet', paths, options))
+  readParquet<Row extends object = AnyRow>(input: FileInput, options: ParquetOptions = {}): DataStream<Row> {
+    return this.#source(columnarFields('parquet', input, options))
   }
 
   /**
    * A stream of Arrow IPC files, in the file format (Feather) or the stream format. They are matched by column name.
+   * A buffer or a stream of bytes is held in memory whole.
    *
    * @example
    * ```ts
    * ctx.readArrow('events/*.arrow')
    * ```
    */
-  readArrow<Row extends object = AnyRow>(paths: Path | readonly Path[], options: FileOptions = {}): DataStream<Row> {
-    return this.#source(columnarFields('arrow', paths, options))
+  readArrow<Row extends object = AnyRow>(input: FileInput, options: FileOptions = {}): DataStream<Row> {
+    return this.#source(columnarFields('arrow', input, options))
   }
 
   /** As {@link readCsv}, of rows that ascend by `sortedBy`, from one file to the next too. A run checks that. */
@@ -249,7 +256,7 @@ export class Context {
   fromRows<Item extends object>(rows: readonly Item[], options?: InputOptions<never>): DataStream<ImportedRow<Item>>
   fromRows(rows: unknown, options: InputOptions = {}): DataStream {
     const form = { batches: rowBatches, takesSingleRows: true }
-    return new DataStream(this.#engine, inputStep(this.#engine, form, rows, options))
+    return new DataStream(this.#runtime, inputStep(this.#runtime, form, rows, options))
   }
 
   /**
@@ -267,7 +274,7 @@ export class Context {
   /** A stream of columns of one length, which are copied now. Types follow from all of the values. */
   fromColumns<Given extends Columns>(columns: Given, options?: InputOptions<never>): DataStream<ImportedColumns<Given>>
   fromColumns(columns: unknown, options: InputOptions = {}): DataStream {
-    return new DataStream(this.#engine, inputStep(this.#engine, { batches: columnBatches }, columns, options))
+    return new DataStream(this.#runtime, inputStep(this.#runtime, { batches: columnBatches }, columns, options))
   }
 
   /**
@@ -285,13 +292,13 @@ export class Context {
   /** A stream of an apache-arrow table or record batch, or of a {@link Table}, with its own types. It is copied now. */
   fromArrow<Row extends object = AnyRow>(table: Table<Row> | ArrowLike, options?: InputOptions<never>): DataStream<Row>
   fromArrow(table: unknown, options: InputOptions = {}): DataStream {
-    return new DataStream(this.#engine, inputStep(this.#engine, { batches: arrowBatches }, table, options))
+    return new DataStream(this.#runtime, inputStep(this.#runtime, { batches: arrowBatches }, table, options))
   }
 
   /** A stream of what `compute()` kept. A dataset is a stream itself, so this only leaves out `dispose` and its kin. */
   readDataset<Row extends object>(dataset: Dataset<Row>): DataStream<Row> {
     if (!(dataset instanceof Dataset)) throw invalid('the dataset', 'a result of compute()', dataset)
-    return new DataStream(this.#engine, checkStream('the dataset', dataset, this.#engine).step)
+    return new DataStream(this.#runtime, checkStream('the dataset', dataset, this.#runtime).step)
   }
 
   /** A stream of whatever has this name when the stream runs: a registered stream, a table or a view. */
@@ -309,10 +316,15 @@ export class Context {
    * ```
    */
   register(name: string, stream: Streaming): void {
-    const { json, datasets, steps, callables } = checkStream('the stream to register', stream, this.#engine).plan
-    unwrap(this.#engine.session.register(checkName('a table name', name), json, datasets), steps)
-    if (callables.length > 0) this.#engine.streamCallables.set(name.toLowerCase(), callables)
-    else this.#engine.streamCallables.delete(name.toLowerCase())
+    const { plan, step } = checkStream('the stream to register', stream, this.#runtime)
+    const key = checkName('a table name', name).toLowerCase()
+    const { json, datasets, steps, callables } = isLate(plan) ? flatten(standIn(key)) : plan
+    const { session, streamCallables, lateStreams } = this.#runtime
+    unwrap(session.register(name, json, datasets), steps)
+    if (callables.length > 0) streamCallables.set(key, callables)
+    else streamCallables.delete(key)
+    if (isLate(plan)) lateStreams.set(key, step)
+    else lateStreams.delete(key)
   }
 
   /**
@@ -325,8 +337,8 @@ export class Context {
    * ```
    */
   registerFunction(name: string, fn: (...args: any[]) => unknown, options: FunctionOptions): void {
-    this.#engine.checkOpen()
-    this.#engine.functions.set(checkName('a function name', name).toLowerCase(), namedFunction(name, fn, options))
+    this.#runtime.checkOpen()
+    this.#runtime.functions.set(checkName('a function name', name).toLowerCase(), namedFunction(name, fn, options))
   }
 
   /**
@@ -340,20 +352,20 @@ export class Context {
    */
   setConfig<Key extends keyof Config>(key: Key, value: Config[Key]): void {
     const options = reconfigured(this.#options, key, value)
-    this.#engine.session.configure(options)
+    this.#runtime.session.configure(options)
     this.#options = options
   }
 
   /** A setting as it is in force. `memoryLimit` is in bytes. */
   getConfig<Key extends keyof Config>(key: Key): Exclude<Config[Key], string> {
     const { memoryLimit, optimize = true } = this.#options
-    const config: Config = { threads: this.#engine.session.threads, memoryLimit, optimize }
+    const config: Config = { threads: this.#runtime.session.threads, memoryLimit, optimize }
     return config[checkChoice('the key', key, CONFIG_KEYS) as Key] as Exclude<Config[Key], string>
   }
 
   /** Frees all tables and datasets. Runs that have not finished, and later ones, fail with `CLOSED`. */
   close(): Promise<void> {
-    return this.#engine.close()
+    return this.#runtime.close()
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -361,6 +373,6 @@ export class Context {
   }
 
   #source<Row extends object>(fields: Fields): DataStream<Row> {
-    return new DataStream(this.#engine, new Step(fields))
+    return new DataStream(this.#runtime, this.#runtime.remote?.source(fields) ?? new Step(fields))
   }
 }

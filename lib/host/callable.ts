@@ -29,5 +29,7 @@ export class Callable {
     readonly name: string,
     /** `check` throws once the run has ended. */
     readonly start: (check: () => void) => Instance,
+    /** Whether it is the package's own, so that what it throws is the run's error as it stands. */
+    readonly isOwn = false,
   ) {}
 }

@@ -45,6 +45,7 @@ export class Calls {
       this.#unanswered.delete(call)
     } catch (error) {
       if (this.#isClosed) return
+      if (isUsersTurn && callable.isOwn && error instanceof QueryError) return this.#fail(error)
       if (isUsersTurn || !(error instanceof QueryError)) return this.#fail(thrownBy(callable, error))
       this.#fail(new QueryError(error.code, `${callable.name}: ${error.message}`, { hint: error.hint }))
     }

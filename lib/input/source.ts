@@ -5,8 +5,9 @@ import { QueryError } from '../error.js'
 import { iterableSource } from '../host/iterable.js'
 import type { InputBatch } from '../native.js'
 import { unwrap } from '../stream/failure.js'
-import type { Engine } from '../stream/job.js'
 import { Step } from '../stream/node.js'
+import { mixedTables } from '../stream/remote.js'
+import type { Runtime } from '../stream/runtime.js'
 import { anyBatches, type BatchLike } from './batches.js'
 import { importing } from './importer.js'
 
@@ -33,26 +34,32 @@ function schemaOf(options: InputOptions<object>): [string, string][] | undefined
 const isFeed = (data: unknown): data is Feed<never> =>
   typeof data === 'function' || (typeof data === 'object' && data !== null && Symbol.asyncIterator in data)
 
-function load(engine: Engine, batches: Iterable<InputBatch>, schema?: [string, string][]): Step {
-  const { session } = engine
+function checkLocal({ remote }: Runtime): void {
+  if (remote) throw mixedTables('the data', undefined, remote)
+}
+
+function load(runtime: Runtime, batches: Iterable<InputBatch>, schema?: [string, string][]): Step {
+  const { session } = runtime
   const rows = importing(batches, (importer) => unwrap(session.load(importer, schema)))
   return new Step({ op: 'dataset', id: rows.id }, rows)
 }
 
 /** Copies the data now. */
-export function memoryStep(engine: Engine, data: BatchLike): Step {
-  return load(engine, anyBatches(data))
+export function memoryStep(runtime: Runtime, data: BatchLike): Step {
+  checkLocal(runtime)
+  return load(runtime, anyBatches(data))
 }
 
 export function inputStep<Data>(
-  engine: Engine,
+  runtime: Runtime,
   form: InputForm<Data>,
   data: unknown,
   options: InputOptions<object>,
 ): Step {
+  checkLocal(runtime)
   const schema = schemaOf(options)
   const names = schema?.map(([name]) => name)
-  if (!isFeed(data)) return load(engine, form.batches(data as Data, 0, names), schema)
+  if (!isFeed(data)) return load(runtime, form.batches(data as Data, 0, names), schema)
   if (!names) {
     throw new QueryError(
       'INVALID_ARGUMENT',

@@ -2,9 +2,10 @@
 
 import { invalid, QueryError } from '../error.js'
 import type { DataStream } from './data-stream.js'
-import type { Engine } from './job.js'
 import { type Fields, Step } from './node.js'
+import { mixedTables } from './remote.js'
 import { Runnable } from './runnable.js'
+import type { Runtime } from './runtime.js'
 
 /** A stream of `Row`, as a parameter. The compiler reads the row type off it without comparing every method. */
 export interface Streaming<Row = object> {
@@ -31,8 +32,9 @@ export abstract class Builder<in out Row extends object> extends Runnable<Row> {
 }
 
 /** @internal */
-export function checkStream(what: string, stream: unknown, engine: Engine): Builder<object> {
+export function checkStream(what: string, stream: unknown, runtime: Runtime): Builder<object> {
   if (!(stream instanceof Builder)) throw invalid(what, 'a DataStream', stream)
-  if (stream.engine !== engine) throw new QueryError('INVALID_ARGUMENT', `${what} belongs to another context`)
-  return stream
+  if (stream.runtime === runtime) return stream
+  if (stream.runtime.remote?.name !== runtime.remote?.name) throw mixedTables(what, stream.runtime.remote, runtime.remote)
+  throw new QueryError('INVALID_ARGUMENT', `${what} belongs to another context`)
 }

@@ -6,13 +6,16 @@ import type {
   WriteJsonOptions,
   WriteParquetOptions,
 } from '../files/write.js'
-import type { StoredRows } from '../native.js'
+import type { CheckOptions } from '../pipeline/run.js'
+import type { Tables } from '../pipeline/tables.js'
 import type { Table } from '../result/table.js'
-import type { Name } from '../types/rows.js'
+import type { AnyRow, Name } from '../types/rows.js'
 import type { Derived } from './builder.js'
-import type { Engine, RunOptions } from './job.js'
+import type { RunOptions } from './job.js'
 import { SeriesMethods } from './methods/series.js'
-import { Step } from './node.js'
+import type { Step } from './node.js'
+import type { Kept } from './runnable.js'
+import type { Runtime } from './runtime.js'
 
 /**
  * A query that has not run. Each method gives a new stream at once, with no I/O, and leaves this one as it is.
@@ -38,7 +41,22 @@ export class DataStream<
    * ```
    */
   async compute(options: RunOptions = {}): Promise<Dataset<Row>> {
-    return new Dataset(this.engine, await this.store(options))
+    return new Dataset(this.runtime, await this.store(options))
+  }
+
+  /**
+   * Applies steps of the pipeline language. They are parsed now, and checked when the stream runs. A table that they
+   * name is taken from `tables`, or else from the context.
+   *
+   * @example
+   * ```ts
+   * orders.pipe('sort [total] descending then take 3 by [country]')
+   * ```
+   */
+  pipe<Result extends object = AnyRow>(text: string, tables: Tables = {}, options: CheckOptions = {}): DataStream<Result> {
+    // Only those who use the language pay for loading it.
+    const { pipeStep } = require('../pipeline/run.js') as typeof import('../pipeline/run.js')
+    return this.streamOf(pipeStep(this, text, tables, options))
   }
 
   /**
@@ -77,7 +95,7 @@ export class DataStream<
 
   /** @internal */
   streamOf(step: Step): Derived {
-    return new DataStream(this.engine, step)
+    return new DataStream(this.runtime, step)
   }
 }
 
@@ -86,11 +104,11 @@ export class DataStream<
  * closes, or until nothing uses them any more: neither this object, a stream made from it, nor a registered name.
  */
 export class Dataset<out Row extends object = any> extends DataStream<Row> {
-  readonly #rows: StoredRows
+  readonly #rows: Kept['rows']
 
   /** @internal */
-  constructor(engine: Engine, rows: StoredRows) {
-    super(engine, new Step({ op: 'dataset', id: rows.id }, rows))
+  constructor(runtime: Runtime, { step, rows }: Kept) {
+    super(runtime, step)
     this.#rows = rows
   }
 

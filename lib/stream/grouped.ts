@@ -80,7 +80,7 @@ export class GroupedStream<in out Row extends object = any, in out Keys extends 
   ): DataStream<RowOf<Declared>> {
     if (!(other instanceof GroupedStream)) throw invalid('the other side', 'the result of groupBy', other)
     if (this.#subtotals || other.#subtotals) throw invalid('each side', 'the result of groupBy', 'rollup or cube')
-    checkStream('the other side', other.#input, this.#input.engine)
+    checkStream('the other side', other.#input, this.#input.runtime)
     const inputs = [this, other].map((side) => ({ node: side.#input.step, by: side.#keys }))
     return this.#input.streamOf(hostStep(executorFunction(executor), inputs, newSchema, true))
   }

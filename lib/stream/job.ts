@@ -1,16 +1,15 @@
 // One run of the engine as JavaScript sees it: its signal, its progress reports and its errors.
 
 import { checkOptions } from '../check.js'
-import { invalid, QueryError } from '../error.js'
+import { invalid } from '../error.js'
+import { warnOfDoubts } from '../files/doubts.js'
 import { type SkippedRows, warnOfSkipped } from '../files/skipped.js'
-import type { Callable } from '../host/callable.js'
 import { Calls } from '../host/calls.js'
-import type { NamedFunction } from '../host/register.js'
 import { type Call, type Failure, Run, type Session } from '../native.js'
-import type { Storage } from '../storage/storage.js'
 import { Transfers } from '../storage/transfers.js'
 import { isFailure, unwrap } from './failure.js'
 import type { FlatPlan, Step } from './node.js'
+import type { Runtime } from './runtime.js'
 
 export interface Progress {
   rowsScanned: number
@@ -31,72 +30,25 @@ type Start<T> = (session: Session, run: Run) => Promise<T | Failure>
 
 const PROGRESS_MILLIS = 100
 
-/** What the streams of one context share. */
-export class Engine {
-  readonly #session: Session
-  readonly #waits = new Map<Promise<unknown>, Run>()
-  /** Jobs whose results are being iterated over. One that is collected as garbage frees what it holds by itself. */
-  readonly #open = new Set<WeakRef<Job>>()
-  readonly #collected = new FinalizationRegistry<WeakRef<Job>>((job) => this.#open.delete(job))
-  #isClosed = false
-  /** What any query may call, by names in lower case: functions for SQL, and those within registered streams. */
-  readonly functions = new Map<string, NamedFunction>()
-  readonly streamCallables = new Map<string, readonly Callable[]>()
+/** The key of an option for the package's own callers. */
+export const MOST_THREADS = Symbol('the most threads of a run')
 
-  readonly storage: Storage
-
-  constructor(session: Session, storage: Storage) {
-    this.storage = storage
-    this.#session = session
-  }
-
-  get session(): Session {
-    this.checkOpen()
-    return this.#session
-  }
-
-  checkOpen(): void {
-    if (this.#isClosed) throw new QueryError('CLOSED', 'the context is closed')
-  }
-
-  /** Waits for `work`, which `close` cancels through `run`. */
-  async track<T>(run: Run, work: Promise<T>): Promise<T> {
-    this.#waits.set(work, run)
-    try {
-      return await work
-    } finally {
-      this.#waits.delete(work)
-    }
-  }
-
-  /** Has `close` end the job, until the function that this gives is called. */
-  watch(job: Job): () => void {
-    const reference = new WeakRef(job)
-    this.#open.add(reference)
-    this.#collected.register(job, reference, reference)
-    return () => {
-      this.#open.delete(reference)
-      this.#collected.unregister(reference)
-    }
-  }
-
-  async close(): Promise<void> {
-    this.#isClosed = true
-    for (const run of this.#waits.values()) run.cancel()
-    await Promise.allSettled(this.#waits.keys())
-    for (const job of this.#open) job.deref()?.end()
-    this.functions.clear()
-    this.streamCallables.clear()
-    this.#session.close()
-    this.storage.close()
-  }
+/** `others` names the options that the caller reads itself. */
+export function checkRunOptions(options: RunOptions, others: readonly string[] = []): RunOptions {
+  checkOptions(options, ['signal', 'onProgress', 'onSkippedRows', ...others])
+  const { signal, onProgress, onSkippedRows = warnOfSkipped } = options
+  if (typeof onSkippedRows !== 'function') throw invalid('onSkippedRows', 'a function', onSkippedRows)
+  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function')
+    throw invalid('signal', 'an AbortSignal', signal)
+  if (onProgress !== undefined && typeof onProgress !== 'function') throw invalid('onProgress', 'a function', onProgress)
+  return { signal, onProgress, onSkippedRows }
 }
 
 /** The engine holds this function, and must not keep the job of an abandoned iterator alive through it. */
 const answerer = (calls?: WeakRef<Calls>) => (call: Call) => void calls?.deref()?.answer(call)
 
 export class Job {
-  readonly #engine: Engine
+  readonly #runtime: Runtime
   readonly #steps: Step[]
   readonly #options: RunOptions
   readonly #run: Run
@@ -106,38 +58,34 @@ export class Job {
   /** What a callback of the user's threw first. */
   #failure?: { error: unknown }
 
-  /** `others` names the options that the caller reads itself. */
   constructor(
-    engine: Engine,
-    plan: Pick<FlatPlan, 'steps' | 'callables'>,
+    runtime: Runtime,
+    plan: Pick<FlatPlan, 'steps' | 'callables' | 'supplied'>,
     options: RunOptions,
     others: readonly string[] = [],
   ) {
-    checkOptions(options, ['signal', 'onProgress', 'onSkippedRows', ...others])
-    const { signal, onProgress, onSkippedRows = warnOfSkipped } = options
-    if (typeof onSkippedRows !== 'function') throw invalid('onSkippedRows', 'a function', onSkippedRows)
-    if (signal !== undefined && typeof signal?.throwIfAborted !== 'function')
-      throw invalid('signal', 'an AbortSignal', signal)
-    if (onProgress !== undefined && typeof onProgress !== 'function')
-      throw invalid('onProgress', 'a function', onProgress)
-    this.#engine = engine
+    this.#options = checkRunOptions(options, others)
+    this.#runtime = runtime
     this.#steps = plan.steps
-    this.#transfers = new Transfers(engine.storage)
-    this.#options = { signal, onProgress, onSkippedRows }
+    this.#transfers = new Transfers(runtime.storage)
 
-    const named = [...engine.functions.values()]
-    const unnamed = [plan.callables, ...engine.streamCallables.values()].flat()
+    const named = [...runtime.functions.values()]
+    const unnamed = [plan.callables, ...runtime.streamCallables.values()].flat()
     const callables = [...named.map(({ callable }) => callable), ...unnamed]
     if (callables.length > 0) this.#calls = new Calls(callables, (error) => this.#fail(error))
     const declarations = [...named.map((it) => it.declaration), ...unnamed.map(({ id, name }) => ({ id, name }))]
     this.#run = new Run(declarations, answerer(this.#calls && new WeakRef(this.#calls)), this.#transfers.take)
+    const threads = (options as { [MOST_THREADS]?: number })[MOST_THREADS]
+    if (threads) this.#run.limitThreads(threads)
+    for (const [name, { json, datasets, steps }] of plan.supplied ?? [])
+      unwrap(this.#run.supply(name, json, datasets), steps)
   }
 
   /** Throws if the job has been told to stop. */
   readonly check = (): void => {
     this.#options.signal?.throwIfAborted()
     if (this.#failure) throw this.#failure.error
-    this.#engine.checkOpen()
+    this.#runtime.checkOpen()
   }
 
   /** Runs native work that has one result, and so is all of the job. */
@@ -151,7 +99,11 @@ export class Job {
 
   /** Keeps the job open between waits. `cleanup` runs at its end, which the closing of the context brings about too. */
   holdOpen(cleanup: () => void): void {
-    this.#cleanups.push(cleanup, this.#engine.watch(this))
+    this.#cleanups.push(cleanup, this.#runtime.watch(this))
+  }
+
+  atEnd(cleanup: () => void): void {
+    this.#cleanups.push(cleanup)
   }
 
   /** Frees what the run holds, and closes its sources. */
@@ -161,6 +113,7 @@ export class Job {
     for (const cleanup of this.#cleanups.splice(0)) cleanup()
     const { onSkippedRows } = this.#options
     this.#options.onSkippedRows = undefined
+    warnOfDoubts(this.#run.doubts())
     const skipped = this.#run.skippedRows()
     if (skipped.count > 0) onSkippedRows?.(skipped)
   }
@@ -184,7 +137,7 @@ export class Job {
   async commit<T>(start: Start<T>): Promise<T> {
     this.check()
     const { signal, onProgress } = this.#options
-    const work = start(this.#engine.session, this.#run).then(async (outcome) => {
+    const work = start(this.#runtime.session, this.#run).then(async (outcome) => {
       if (isFailure(outcome)) this.#transfers.close()
       // So that no upload outlives the call.
       await this.#transfers.settled()
@@ -194,7 +147,7 @@ export class Job {
     signal?.addEventListener('abort', cancel)
     const timer = onProgress && setInterval(() => this.#report(), PROGRESS_MILLIS)
     try {
-      const outcome = await this.#engine.track(this.#run, work)
+      const outcome = await this.#runtime.track(this.#run, work)
       // Why a run was cancelled says more than the error with which it ended.
       if (isFailure(outcome) && outcome.code === 'ABORTED') this.check()
       const value = unwrap(outcome, this.#steps)

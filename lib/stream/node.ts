@@ -3,11 +3,12 @@
 
 import { Callable } from '../host/callable.js'
 import type { StoredRows } from '../native.js'
+import type { Resolution } from './resolution.js'
 
 /** A node as Rust reads it, but with nodes where Rust has their positions. */
 export type Fields = Readonly<{ op: string } & Record<string, unknown>>
 
-function nodesIn(value: unknown): Node[] {
+export function nodesIn(value: unknown): Node[] {
   if (value instanceof Node) return [value]
   return typeof value === 'object' && value !== null ? Object.values(value).flatMap(nodesIn) : []
 }
@@ -21,15 +22,26 @@ export class Node {
 
 /** One call on a stream. Every other node is part of an expression. */
 export class Step extends Node {
-  /** Its stack shows the user's call. */
-  readonly origin = new Error()
-
   constructor(
     fields: Fields,
     /** What this step reads, and so keeps alive. */
     readonly rows?: StoredRows,
+    /** Its stack shows the user's call. */
+    readonly origin = new Error(),
   ) {
     super(fields)
+    if (new.target === Step) Object.freeze(this)
+  }
+}
+
+/** A step that takes I/O to make, such as one that has to know its input's columns. Each run makes it afresh. */
+export class LateStep extends Step {
+  constructor(
+    inputs: readonly Step[],
+    /** Gets the inputs with their own late steps made. */
+    readonly make: (inputs: Step[], resolution: Resolution) => Step | Promise<Step>,
+  ) {
+    super({ op: 'late', inputs })
     Object.freeze(this)
   }
 }
@@ -40,6 +52,8 @@ export interface FlatPlan {
   steps: Step[]
   datasets: StoredRows[]
   callables: Callable[]
+  /** Streams that have names for this run alone. */
+  supplied?: [string, FlatPlan][]
 }
 
 /** Turns `a.or(b).or(c)` into one call of three arguments, and likewise `and`. */

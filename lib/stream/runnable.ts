@@ -10,8 +10,10 @@ import { toJson, toOutput, toRows } from '../result/rows.js'
 import { type Field, Table, toFields } from '../result/table.js'
 import { checkValueOptions, VALUE_OPTIONS, type ValueOptions } from '../result/values.js'
 import type { Value } from '../types/values.js'
-import { type Engine, Job, type RunOptions } from './job.js'
+import { Job, type RunOptions } from './job.js'
 import { flatten, type FlatPlan, Step } from './node.js'
+import { isReady, Resolution } from './resolution.js'
+import type { Runtime } from './runtime.js'
 
 export interface ExplainOptions extends RunOptions {
   /**
@@ -21,23 +23,29 @@ export interface ExplainOptions extends RunOptions {
   mode?: 'text' | 'graph' | 'codegen' | 'analyze'
 }
 
+/** What `compute` keeps, and the step that reads it. */
+export interface Kept {
+  step: Step
+  rows: Pick<StoredRows, 'length' | 'dispose'>
+}
+
 const close = (unwanted: { close(): void }) => unwanted.close()
 
 /** The half of a `DataStream` that runs it. Each call is a run of its own, which reads files afresh. */
 export abstract class Runnable<Row extends object> {
-  readonly #engine: Engine
+  readonly #runtime: Runtime
   readonly #step: Step
   #plan?: FlatPlan
 
   /** @internal */
-  constructor(engine: Engine, step: Step) {
-    this.#engine = engine
+  constructor(runtime: Runtime, step: Step) {
+    this.#runtime = runtime
     this.#step = step
   }
 
   /** @internal */
-  get engine(): Engine {
-    return this.#engine
+  get runtime(): Runtime {
+    return this.#runtime
   }
 
   /** @internal */
@@ -59,8 +67,9 @@ export abstract class Runnable<Row extends object> {
    * ```
    */
   async schema(options: RunOptions = {}): Promise<Field[]> {
+    if (!isReady(this.#runtime, this.plan)) return await this.resolving(options, (it) => it.schemaOf(this.#step))
     return toFields(
-      await this.#run(options, (job, { json, datasets }) =>
+      await this.run(options, (job, { json, datasets }) =>
         job.once((session, run) => session.schema(run, json, datasets)),
       ),
     )
@@ -75,11 +84,26 @@ export abstract class Runnable<Row extends object> {
    * ```
    */
   async explain(options: ExplainOptions = {}): Promise<string> {
-    const explain = (job: Job, { json, datasets }: FlatPlan) => {
-      const mode = checkChoice('mode', options.mode ?? 'text', ['text', 'graph', 'codegen', 'analyze'])
-      return job.once((session, run) => session.explain(run, json, datasets, mode as ExplainMode))
-    }
-    return await this.#run(options, explain, ['mode'])
+    const mode: ExplainMode = checkChoice('mode', options?.mode ?? 'text', ['text', 'graph', 'codegen', 'analyze'])
+    const { remote } = this.#runtime
+    if (remote) return await this.resolving(options, (it) => remote.explain(this.#step, mode, it), ['mode'])
+    const explain = (job: Job, { json, datasets }: FlatPlan) =>
+      job.once((session, run) => session.explain(run, json, datasets, mode))
+    return await this.run(options, explain, ['mode'])
+  }
+
+  /**
+   * The stream as one query in the SQL of another engine, which gives the same rows there. Tables are written by their
+   * registered names. What the engine cannot do with the same meaning is refused.
+   *
+   * @example
+   * ```ts
+   * await ctx.sql('select id from orders where total > $1', [100]).toSql('spark')
+   * ```
+   */
+  async toSql(dialect: 'duckdb' | 'spark' | 'postgres', options: RunOptions = {}): Promise<string> {
+    checkChoice('the dialect', dialect, ['duckdb', 'spark', 'postgres'])
+    return (await this.resolving(options, (it) => it.sqlOf(this.#step, { dialect }))).sql
   }
 
   /**
@@ -91,7 +115,7 @@ export abstract class Runnable<Row extends object> {
    * ```
    */
   async collect(options: RunOptions = {}): Promise<Table<Row>> {
-    return new Table(await this.#run(options, collect))
+    return new Table(await this.run(options, collect))
   }
 
   /**
@@ -111,12 +135,12 @@ export abstract class Runnable<Row extends object> {
       const form = { decimalsAsText: options.decimal !== 'number', timesAsText: options.timestamp !== 'date' }
       return toRows(await chunks(job, plan, form), options, job.check)
     }
-    return (await this.#run(options, rows, VALUE_OPTIONS)) as Value<Row, Options>[]
+    return (await this.run(options, rows, VALUE_OPTIONS)) as Value<Row, Options>[]
   }
 
   /** Runs the stream, and gives an apache-arrow table over the buffers that the engine made. */
   async toArrow(options: RunOptions = {}): Promise<Arrow.Table> {
-    const [output, arrow] = await Promise.all([this.#run(options, collect), importArrow()])
+    const [output, arrow] = await Promise.all([this.run(options, collect), importArrow()])
     return toArrow(arrow, output)
   }
 
@@ -130,14 +154,14 @@ export abstract class Runnable<Row extends object> {
    * ```
    */
   async toJson(options: RunOptions = {}): Promise<string> {
-    return await this.#run(options, async (job, { json, datasets }) =>
+    return await this.run(options, async (job, { json, datasets }) =>
       toJson(await job.once((session, run) => session.json(run, json, datasets), close), job.check),
     )
   }
 
   /** Runs the stream, and gives its number of rows. Columns that the count does not need are not read. */
   async count(options: RunOptions = {}): Promise<number> {
-    const output = await this.#run(options, collect, [], new Step({ op: 'count', input: this.#step }))
+    const output = await this.run(options, collect, [], new Step({ op: 'count', input: this.#step }))
     return new Table<{ count: number }>(output).column('count')[0]!
   }
 
@@ -151,7 +175,7 @@ export abstract class Runnable<Row extends object> {
    * ```
    */
   async *batches(options: RunOptions = {}): AsyncGenerator<Table<Row>, void, undefined> {
-    const [job, { json, datasets }] = await this.#run(options, async (...started) => started)
+    const [job, { json, datasets }] = await this.run(options, async (...started) => started)
     try {
       const cursor = await job.wait((session, run) => session.open(run, json, datasets), close)
       job.holdOpen(() => cursor.close())
@@ -166,13 +190,16 @@ export abstract class Runnable<Row extends object> {
   }
 
   /** @internal */
-  protected store(options: RunOptions): Promise<StoredRows> {
-    return this.#run(options, (job, { json, datasets }) =>
+  protected async store(options: RunOptions): Promise<Kept> {
+    const { remote } = this.#runtime
+    if (remote) return await this.resolving(options, (it) => remote.keep(this.#step, it))
+    const rows = await this.run(options, (job, { json, datasets }) =>
       job.once(
         (session, run) => session.compute(run, json, datasets),
         (unwanted) => unwanted.dispose(),
       ),
     )
+    return { step: new Step({ op: 'dataset', id: rows.id }, rows), rows }
   }
 
   /** @internal */
@@ -187,19 +214,35 @@ export abstract class Runnable<Row extends object> {
     }
     return new Write(async (more) => {
       checkOptions(more, Object.keys(given))
-      return new Table(await this.#run({ ...given, ...more }, write))
+      const { remote } = this.#runtime
+      if (remote) return await this.resolving({ ...given, ...more }, (it) => remote.write(this.#step, target, it))
+      return new Table(await this.run({ ...given, ...more }, write))
     })
   }
 
-  /** Starts `work` before it returns. `others` are as for a `Job`. */
-  #run<T>(
+  /**
+   * Gives `work` a job, and a plan of the stream's rows that this process can run. That is before it returns, unless
+   * something has to be resolved first. `others` are as for a `Job`.
+   * @internal
+   */
+  run<T>(
     options: RunOptions,
     work: (job: Job, plan: FlatPlan) => Promise<T>,
     others: readonly string[] = [],
     root = this.#step,
   ): Promise<T> {
     const plan = root === this.#step ? this.plan : flatten(root)
-    return work(new Job(this.#engine, plan, options, others), plan)
+    if (isReady(this.#runtime, plan)) return work(new Job(this.#runtime, plan, options, others), plan)
+    const start = async (resolution: Resolution) => {
+      const ready = await resolution.planOf((await this.#runtime.remote?.download(root, resolution)) ?? root)
+      return [resolution.handOver(new Job(this.#runtime, ready, options, others)), ready] as const
+    }
+    return this.resolving(options, start, others).then((started) => work(...started))
+  }
+
+  /** @internal */
+  resolving<T>(options: RunOptions, work: (resolution: Resolution) => Promise<T>, others?: readonly string[]) {
+    return Resolution.during(this.#runtime, options, work, others)
   }
 }
 

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use dunnart_exec::{Execution, Settings};
+use dunnart_frontend::Request;
 use dunnart_vector::{Code, Error, Result};
 use futures::future::{AbortHandle, abortable};
 use parking_lot::Mutex;
 
-use crate::Host;
+use crate::catalog::Relation;
 use crate::files::{FileLog, Transfer, Transfers};
+use crate::{Dataset, Host};
 
 /// Cancels and watches one call of a session. That may take several executions in turn, as a script does.
 #[derive(Clone, Default)]
@@ -17,12 +19,14 @@ pub struct Run(Arc<Mutex<State>>);
 #[derive(Default)]
 struct State {
     cancelled: bool,
+    most_threads: Option<usize>,
     execution: Option<Arc<Execution>>,
     /// What the run waits for while it has no execution.
     waits: Vec<AbortHandle>,
     files: Arc<FileLog>,
     host: Option<Arc<Host>>,
     transfers: Transfers,
+    supplied: Vec<(String, Relation)>,
 }
 
 impl Run {
@@ -34,6 +38,18 @@ impl Run {
     pub fn with_transfers(self, send: impl Fn(Transfer) + Send + Sync + 'static) -> Self {
         self.0.lock().transfers = Transfers::new(send);
         self
+    }
+
+    /// Names a plan for this run alone. The name must be spelt just so, and be none of the catalog's.
+    pub fn supply(&self, name: String, json: &str, datasets: Vec<Dataset>) -> Result<()> {
+        let stream = Relation::Stream { request: Request::from_json(json)?, datasets: datasets.into() };
+        self.0.lock().supplied.push((name, stream));
+        Ok(())
+    }
+
+    /// Holds the run to fewer threads than its session allows.
+    pub fn limit_threads(&self, most: usize) {
+        self.0.lock().most_threads = Some(most);
     }
 
     pub fn cancel(&self) {
@@ -52,6 +68,10 @@ impl Run {
 
     pub(crate) fn execution(&self) -> Option<Arc<Execution>> {
         self.0.lock().execution.clone()
+    }
+
+    pub(crate) fn supplied(&self) -> Vec<(String, Relation)> {
+        self.0.lock().supplied.clone()
     }
 
     pub(crate) fn host(&self) -> Option<Arc<Host>> {
@@ -79,7 +99,8 @@ impl Run {
     }
 
     pub(crate) fn begin(&self, settings: Settings) -> Result<Arc<Execution>> {
-        let execution = Execution::new(settings);
+        let threads = settings.threads.min(self.0.lock().most_threads.unwrap_or(usize::MAX));
+        let execution = Execution::new(Settings { threads, ..settings });
         self.0.lock().execution = Some(Arc::clone(&execution));
         // After the line above, so that a cancel reaches either this check or the execution.
         self.check()?;

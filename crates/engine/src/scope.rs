@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use dunnart_frontend::{Entry, FileSource, NamedFunction, Request, Signature, Statement};
+use dunnart_plan::Query;
 use dunnart_vector::{DataType, Error, HostFunction, Result, Table, Value};
 use foldhash::HashMap;
 
@@ -13,6 +14,7 @@ use crate::{Dataset, Run, Session, files, functions};
 #[derive(Clone)]
 pub(crate) struct Scope {
     snapshot: Snapshot,
+    supplied: Vec<(String, Relation)>,
     datasets: Vec<Dataset>,
     /// A failure waits here for the binder, which knows where the query names the file.
     files: HashMap<FileSource, Result<Arc<dyn Table>>>,
@@ -27,6 +29,7 @@ impl Scope {
         let datasets = datasets.iter().map(Dataset::pinned).collect();
         Self {
             snapshot,
+            supplied: run.supplied(),
             datasets,
             files: HashMap::default(),
             answers: Vec::new(),
@@ -36,29 +39,39 @@ impl Scope {
     }
 
     pub async fn bind(mut self, request: &Request) -> Result<Statement> {
-        let sources = request.files(&self);
+        self.open_files(request).await?;
+        let clock = self.session.clock()?;
+        loop {
+            match clock.govern(|| request.bind(&self))? {
+                Statement::Question(question) => self.answer(question).await?,
+                statement => return Ok(statement),
+            }
+        }
+    }
+
+    pub async fn open_files(&mut self, request: &Request) -> Result<()> {
+        let sources = request.files(self);
         if !sources.is_empty() {
             let (session, run) = (self.session.clone(), self.run.clone());
             let open = move |source: FileSource| (source.clone(), files::open(&source, &session, &run));
             let open_each = || sources.into_iter().map(open).collect();
             self.files = self.run.unless_cancelled(off_workers(open_each)).await?;
         }
-        let clock = self.session.clock()?;
-        loop {
-            let question = match clock.govern(|| request.bind(&self))? {
-                Statement::Question(question) => self.session.optimize(question)?,
-                statement => return Ok(statement),
-            };
-            let rows = self.session.rows(&question, &self.run).await?;
-            let values = rows.batches.iter().flat_map(|batch| (0..batch.rows).map(|row| batch.columns[0].value(row)));
-            self.answers.push(values.collect());
-        }
+        Ok(())
+    }
+
+    pub async fn answer(&mut self, question: Query) -> Result<()> {
+        let rows = self.session.rows(&self.session.optimize(question)?, &self.run).await?;
+        let values = rows.batches.iter().flat_map(|batch| (0..batch.rows).map(|row| batch.columns[0].value(row)));
+        self.answers.push(values.collect());
+        Ok(())
     }
 }
 
 impl dunnart_frontend::Catalog for Scope {
     fn entry(&self, name: &str) -> Option<Entry> {
-        Some(match self.snapshot.get(name)? {
+        let supplied = || self.supplied.iter().find(|(own, _)| own == name).map(|(_, relation)| relation);
+        Some(match self.snapshot.get(name).or_else(supplied)? {
             Relation::Table { rows, .. } => Entry::Table(rows.clone()),
             Relation::Stream { request, .. } => Entry::Stream(request.clone()),
         })
@@ -88,7 +101,9 @@ impl dunnart_frontend::Catalog for Scope {
     }
 
     fn dataset(&self, id: u32) -> Result<Arc<dyn Table>> {
-        let registered = self.snapshot.iter().flat_map(|(_, relation)| match relation {
+        let supplied = self.supplied.iter().map(|(_, relation)| relation);
+        let relations = self.snapshot.iter().map(|(_, relation)| relation).chain(supplied);
+        let registered = relations.flat_map(|relation| match relation {
             Relation::Stream { datasets, .. } => &datasets[..],
             Relation::Table { .. } => &[],
         });

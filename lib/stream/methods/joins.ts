@@ -241,8 +241,8 @@ export abstract class JoinMethods<in out Row extends object> extends ColumnMetho
   }
 
   #side(rows: Joinable): Step {
-    if (rows instanceof Builder) return checkStream('the right side', rows, this.engine).step
-    return memoryStep(this.engine, rows as BatchLike)
+    if (rows instanceof Builder) return checkStream('the right side', rows, this.runtime).step
+    return memoryStep(this.runtime, rows as BatchLike)
   }
 
   #joined(fields: Fields): Derived {

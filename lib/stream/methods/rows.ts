@@ -63,7 +63,7 @@ export abstract class RowMethods<in out Row extends object> extends Builder<Row>
 
   /** The rows of both streams, duplicates included. They must have the same names in the same order. */
   union<Other>(other: Streaming<Other> & Alike<Row, Other>): DataStream<United<Row, Other>> {
-    const inputs = [this.step, checkStream('the other stream', other, this.engine).step]
+    const inputs = [this.step, checkStream('the other stream', other, this.runtime).step]
     return this.streamOf(new Step({ op: 'union', inputs }))
   }
 
@@ -145,7 +145,7 @@ export abstract class RowMethods<in out Row extends object> extends Builder<Row>
 
   #compared(op: string, other: unknown, options: SetOptions = {}): Derived {
     checkOptions(options, ['all'])
-    const { step } = checkStream('the other stream', other, this.engine)
+    const { step } = checkStream('the other stream', other, this.runtime)
     return this.derive({ op, other: step, all: checkFlag('all', options.all ?? false) })
   }
 }

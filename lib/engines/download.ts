@@ -1,0 +1,75 @@
+// The rows that another engine sends, as a source of our own. So they get the types and value rules of local rows.
+
+import { QueryError } from '../error.js'
+import { Callable } from '../host/callable.js'
+import { arrowBatches, type ArrowLike } from '../input/batches.js'
+import { Scratch } from '../input/scratch.js'
+import { encodeValues } from '../input/values.js'
+import type { Column, InputBatch } from '../native.js'
+import { Step } from '../stream/node.js'
+import type { EngineBatch } from './engine.js'
+import { spell } from './sql.js'
+
+type Reader = (value: unknown) => unknown
+
+function integer(text: string): unknown {
+  if (!/^-?\d+(\.0*)?$/.test(text)) return text
+  return text.length < 16 ? Number(text) : BigInt(text.split('.')[0]!)
+}
+
+const float = (text: string) => (/^(NaN|-?Infinity|[-+]?\.?\d[\d.]*(e[-+]?\d+)?)$/i.test(text) ? Number(text) : text)
+
+/** Reads numbers that came as text. Our engine reads decimals, dates and times itself, and refuses what is left. */
+function readerOf({ kind, children }: Column): Reader | undefined {
+  const read = kind.startsWith('float') ? float : /^u?int\d/.test(kind) ? integer : undefined
+  if (read) return (value) => (typeof value === 'string' ? read(value) : value)
+  const element = kind === 'list' && readerOf(children[0]!)
+  return element ? (value) => (Array.isArray(value) ? value.map(element) : value) : undefined
+}
+
+function checkWidth(width: number, columns: Column[]): void {
+  if (width !== columns.length) throw new QueryError('IO', `it sent ${width} columns, not ${columns.length}`)
+}
+
+function* encoded(batch: EngineBatch, columns: Column[], firstRow: number, scratch: Scratch): Generator<InputBatch> {
+  if (!Array.isArray(batch)) {
+    for (const piece of arrowBatches(batch as ArrowLike, firstRow)) {
+      checkWidth(piece.columns.length, columns)
+      yield { ...piece, columns: piece.columns.map((array, at) => ({ ...array, name: columns[at]!.name })) }
+    }
+    return
+  }
+  for (const row of batch) checkWidth(row?.length, columns)
+  const place = { depth: 0, rowOf: (index: number) => firstRow + index, scratch: scratch.reset() }
+  const arrays = columns.map((column, at) => {
+    const read = readerOf(column)
+    const values = batch.map(read ? (row) => read(row[at]) : (row) => row[at])
+    return encodeValues(column.name, values, { ...place, path: column.name })
+  })
+  yield { firstRow, length: batch.length, columns: arrays }
+}
+
+/** `rows` is called when the step is first read, and is read only as fast as the run takes its batches. */
+export function downloadStep(engine: string, columns: Column[], rows: () => AsyncIterable<EngineBatch>): Step {
+  const start = () => {
+    const batches = rows()[Symbol.asyncIterator]()
+    const scratch = new Scratch()
+    let rowCount = 0
+    return {
+      async finish() {
+        const { done, value } = await batches.next()
+        if (done) return undefined
+        return function* () {
+          for (const batch of encoded(value, columns, rowCount, scratch)) {
+            rowCount += batch.length
+            yield batch
+          }
+        }
+      },
+      // The run has its outcome, so there is nobody to tell of a failure.
+      close: () => void batches.return?.().catch(() => {}),
+    }
+  }
+  const schema = columns.map((column) => [column.name, spell(column)])
+  return new Step({ op: 'host', id: new Callable(`the answer of ${engine}`, start, true), inputs: [], schema })
+}

@@ -1,0 +1,69 @@
+// Our readers and writers, as DuckDB's table functions and COPY.
+
+import type { EngineFiles, EngineFileSource, EngineFileTarget } from '../engine.js'
+import { refusal, translated } from '../failures.js'
+import { quoteName } from '../sql.js'
+
+function literal(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(literal).join(', ')}]`
+  if (typeof value === 'boolean' || typeof value === 'number') return String(value)
+  return `'${String(value).replaceAll("'", "''")}'`
+}
+
+const named = (names: Record<string, string>, sign: string) =>
+  Object.fromEntries(
+    Object.entries(names).map(([ours, theirs]) => [ours, (value: unknown) => theirs + sign + literal(value)]),
+  )
+
+const HIVE = { hivePartitioning: 'hive_partitioning' }
+const CSV = { hasHeader: 'header', sep: 'delim', quote: 'quote', escape: 'escape' }
+const TEXT = { dateFormat: 'dateformat', timestampFormat: 'timestampformat' }
+const CSV_INPUT = { comment: 'comment', skip: 'skip', names: 'names', allText: 'all_varchar', sampleSize: 'sample_size' }
+const READ: Record<string, Record<string, string>> = {
+  parquet: HIVE,
+  csv: { ...HIVE, ...CSV, ...TEXT, ...CSV_INPUT },
+  json: { ...HIVE, ...TEXT, format: 'format', maximumDepth: 'maximum_depth', sampleSize: 'sample_size' },
+}
+
+const SHARED = { compression: 'compression', writePartitionColumns: 'write_partition_columns' }
+const WRITE: Record<string, Record<string, string>> = {
+  parquet: { ...SHARED, compressionLevel: 'compression_level', rowGroupSize: 'row_group_size' },
+  csv: { ...SHARED, ...CSV, ...TEXT, nullValue: 'nullstr' },
+  json: { ...SHARED, ...TEXT, array: 'array' },
+}
+
+function known(formats: typeof READ, format: string): Record<string, string> {
+  if (formats[format]) return formats[format]
+  throw refusal(`the format "${format}"`, 'DuckDB')
+}
+
+function readSql({ format, paths, options }: EngineFileSource): string {
+  const args = translated(options, named(known(READ, format), ' = '), 'DuckDB')
+  const isFolder = (path: string) => !/[*?[]|\.\w+$/.test(path)
+  const patterns = paths.map((path) => (isFolder(path) ? path.replace(/\/?$/, `/**/*.${format}*`) : path))
+  return `SELECT * FROM read_${format}(${[literal(patterns), 'union_by_name = true', ...args].join(', ')})`
+}
+
+function copySql(sql: string, { format, path, existing, partitionBy, options }: EngineFileTarget): string {
+  if (existing === 'replacePartitions') throw refusal('the option "overwritePartitions"', 'DuckDB')
+  const { compression = 'zstd' } = options
+  const own = format === 'parquet' ? { compression: compression === 'none' ? 'uncompressed' : compression } : {}
+  const args = translated({ ...options, ...own }, named(known(WRITE, format), ' '), 'DuckDB')
+  if (path.endsWith('/')) {
+    const keys = partitionBy.map((name) => quoteName(name))
+    args.push(keys.length > 0 ? `partition_by (${keys.join(', ')})` : 'per_thread_output')
+    args.push("filename_pattern 'part-{uuid}'", existing === 'replace' ? 'overwrite' : 'append')
+  }
+  return `COPY (\n${sql}\n) TO ${literal(path)} (${[`format ${format}`, ...args].join(', ')})`
+}
+
+export function duckDbFiles(rows: (sql: string, signal: AbortSignal) => Promise<unknown[][]>): EngineFiles {
+  return {
+    read: async (source) => ({ query: readSql(source) }),
+    async list(folder, signal) {
+      const pattern = `${folder.replaceAll(/[*?[]/g, '[$&]')}**`
+      return (await rows(`SELECT file FROM glob(${literal(pattern)})`, signal)).flat() as string[]
+    },
+    write: async (sql, target, signal) => void (await rows(copySql(sql, target), signal)),
+  }
+}

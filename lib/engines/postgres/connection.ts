@@ -1,0 +1,93 @@
+// Where each query gets its `pg` client from: the user, the user's pool, or a connection of our own.
+
+import type * as Pg from 'pg'
+
+import { invalid } from '../../error.js'
+import { drivers, lostSession } from '../failures.js'
+
+/** A `Client`, a `PoolClient` or a `Pool` of `pg`. */
+export interface PostgresClient {
+  query(query: any): unknown
+  connect(): unknown
+}
+
+/** @internal */
+export interface Lease {
+  client: Pg.Client
+  release(failure?: Error): void
+}
+
+/** @internal */
+export interface Connections {
+  /** Whether every lease is of the same session, so that temporary tables last. */
+  readonly isOneSession: boolean
+  lease(): Promise<Lease>
+  /** Notes that the user has run a statement. */
+  markAltered?(): void
+  close?(): Promise<void>
+}
+
+const CONNECT_MILLIS = 15_000
+
+/** It connects again after a loss, and while idle does not keep the process alive. */
+function ownConnection(connectionString: string): Connections {
+  const [{ Client }] = drivers<[typeof Pg]>('PostgreSQL', 'pg')
+  type Client = Pg.Client & Record<'ref' | 'unref', () => void>
+  let current: Promise<Client> | undefined
+  let leases = 0
+  let isAltered = false
+  async function open(): Promise<Client> {
+    const client = new Client({ connectionString, keepAlive: true, connectionTimeoutMillis: CONNECT_MILLIS })
+    await client.on('error', () => {}).connect()
+    return client as Client
+  }
+  return {
+    isOneSession: true,
+    markAltered: () => void (isAltered = true),
+    async lease() {
+      if (!current && isAltered) {
+        isAltered = false
+        throw lostSession('PostgreSQL')
+      }
+      const opening = (current ??= open())
+      const forget = () => void (current === opening && (current = undefined))
+      const client = await opening.catch((error) => {
+        forget()
+        throw error
+      })
+      if (client.listenerCount('end') === 0) client.on('end', forget)
+      if (leases++ === 0) client.ref()
+      const release = (failure?: Error) => {
+        if (--leases === 0) client.unref()
+        if (!failure) return
+        forget()
+        void client.end()
+      }
+      return { client, release }
+    },
+    async close() {
+      const client = await current?.catch(() => {})
+      // Or the process might end before this does.
+      leases++
+      client?.ref()
+      await client?.end()
+    },
+  }
+}
+
+/** @internal */
+export function connections(given: PostgresClient | string): Connections {
+  if (typeof given === 'string') return ownConnection(given)
+  // The client itself is not shown, as it holds a password.
+  if (typeof given?.query !== 'function') throw invalid('the client', 'a pg Client or Pool, or a URL', typeof given)
+  if (!('totalCount' in given)) {
+    return { isOneSession: true, lease: async () => ({ client: given as Pg.Client, release() {} }) }
+  }
+  return {
+    isOneSession: false,
+    async lease() {
+      const client = await (given as unknown as Pg.Pool).connect()
+      return { client: client as unknown as Pg.Client, release: (failure) => client.release(failure) }
+    },
+  }
+}

@@ -1,0 +1,39 @@
+// The little SQL that is written here and not by the writer of plans: look-ups, and the wrappings of its queries.
+
+import { randomUUID } from 'node:crypto'
+
+import { invalid } from '../error.js'
+import type { Column } from '../native.js'
+import type { Dialect, Held } from './engine.js'
+
+export function quoteName(name: string, dialect: Dialect = 'duckdb'): string {
+  if (name.includes('\0')) throw invalid('a name', 'free of NUL characters', name)
+  const mark = dialect === 'spark' ? '`' : '"'
+  return mark + name.replaceAll(mark, mark + mark) + mark
+}
+
+/** The line breaks end any comment within. */
+export const subquery = (sql: string) => `(\n${sql}\n) AS given`
+
+export const temporaryName = () => `dunnart_${randomUUID().replaceAll('-', '')}`
+
+export const structType = (members: [string, string][]) =>
+  `STRUCT(${members.map(([name, type]) => `${quoteName(name)} ${type}`).join(', ')})`
+
+/** The type as text that parses, whatever the names of its members. */
+export function spell({ kind, type, children }: Column): string {
+  if (kind === 'list') return `${spell(children[0]!)}[]`
+  if (kind === 'map') return `MAP(${children[0]!.children.map(spell).join(', ')})`
+  return kind === 'struct' ? structType(children.map((child) => [child.name, spell(child)])) : type
+}
+
+export async function temporaryTable(
+  sql: string,
+  signal: AbortSignal,
+  execute: (sql: string, signal: AbortSignal) => Promise<unknown>,
+): Promise<Held> {
+  const name = temporaryName()
+  await execute(`CREATE TEMPORARY TABLE ${name} AS ${sql}`, signal)
+  const release = async () => void (await execute(`DROP TABLE IF EXISTS ${name}`, new AbortController().signal))
+  return { query: `SELECT * FROM ${name}`, release }
+}
