@@ -1,6 +1,6 @@
 // Arrow IPC files that apache-arrow wrote, and damaged ones.
 
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { createReadStream, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import * as arrow from 'apache-arrow'
 import test from 'ava'
 
@@ -68,6 +68,31 @@ test('files are matched by name, with partitions and file names', (t) =>
       { id: 2, v: 2.5, tag: 'x', n: 10, file: 'b' },
     ])
     t.deepEqual(await tuples(ctx.sql(`select id from read_arrow('${path('*', '*.arrow')}') where n > 9`)), [[2]])
+  }))
+
+test('Arrow and Parquet are read from buffers and streams', (t) =>
+  inFolder(async (path) => {
+    const rows = ctx.sql('select range as v, md5(range::varchar) as s from range(1, 20001)')
+    for (const [name, write, read] of [
+      ['a.arrow', 'writeArrow', 'readArrow'],
+      ['a.arrows', 'writeArrow', 'readArrow'],
+      ['a.parquet', 'writeParquet', 'readParquet'],
+    ]) {
+      await rows[write](path(name))
+      const [bytes, stream] = [readFileSync(path(name)), () => createReadStream(path(name), { highWaterMark: 9999 })]
+      for (const input of [bytes, stream(), stream]) {
+        const source = ctx[read](input)
+        t.is((await source.schema()).length, 2)
+        t.is(await source.filterSql('s = md5(v::varchar)').count(), 20_000)
+      }
+      await t.throwsAsync(ctx[read](bytes.subarray(0, 5000)).count(), queryError('CORRUPT_FILE', /<stream>/))
+      await t.throwsAsync(
+        context({ memoryLimit: '4MB' })
+          [read](Buffer.alloc(5 << 20))
+          .count(),
+        queryError('OUT_OF_MEMORY'),
+      )
+    }
   }))
 
 test('only the columns that a query needs are decoded', (t) =>

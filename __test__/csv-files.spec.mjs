@@ -80,6 +80,21 @@ test('the last of many files widens a type, and errors name it', (t) => {
   })
 })
 
+test('the first row of a later file with no header is not lost as one', (t) =>
+  withFiles({ '1.csv': 'a,b\nx,y\n', '2.csv': 'p,q\nr,s\n', 'other.txt': 'c,d\n1,2\n' }, async (path) => {
+    await t.throwsAsync(ctx.readCsv(path()).count(), queryError('TYPE_MISMATCH', /2\.csv:1: .* no header/))
+    t.is(await ctx.readCsv(path(), { hasHeader: true }).count(), 2)
+    t.is(await ctx.readCsv([path('1.csv'), path('other.txt')]).count(), 2)
+  }))
+
+test('no option of SQL is accepted and ignored', (t) =>
+  withFiles({ 'a.csv': 'a;b\n1;2\n' }, async (path) => {
+    const from = (reader, option) => tuples(ctx.sql(`from ${reader}($1, ${option})`, [path('a.csv')]))
+    t.deepEqual(await from('read_csv', 'auto_detect = false'), [['a;b'], ['1;2']])
+    await t.throwsAsync(from('read_json', 'auto_detect = false'), queryError('INVALID_ARGUMENT', /`columns`/))
+    await t.throwsAsync(from('read_csv', "compression = 'bzip2'"), queryError('INVALID_ARGUMENT', /compression/))
+  }))
+
 test("SQL takes DuckDB's options", (t) =>
   withFiles({ 'a.txt': 'junk\np;q\n1;NA\n2;02.01.2024\n' }, async (path) => {
     const options = `delim = ';', header = true, skip = 1, nullstr = 'NA', dateformat = '%d.%m.%Y', filename = true`

@@ -2,7 +2,7 @@
 
 import test from 'ava'
 
-import { context, queryError, tuples } from './support/fixtures.mjs'
+import { context, inFolder, queryError, tuples } from './support/fixtures.mjs'
 
 const ctx = context()
 const read = (text, options) => ctx.readCsv(Buffer.from(text), options)
@@ -24,6 +24,7 @@ for (const [name, text] of Object.entries({
   CR: PLAIN.replaceAll('\n', '\r'),
   'a byte order mark': `\uFEFF${PLAIN}`,
   'blank lines': `\n${PLAIN.replaceAll('\n', '\n\n')}`,
+  'a hundred blank lines first': `${'\n'.repeat(100)}${PLAIN}`,
   'a title': `Sales, March\n${PLAIN}`,
   'a title as a spreadsheet saves it': `Sales,,,\nPrinted,2024-04-01,,\n,,,\n${PLAIN}`,
   'a line that names the separator': 'sep=:\nid:name:price:day\n1:Ann, A:1.5:2024-03-13\n2:Bo:1200.25:2024-03-01',
@@ -107,6 +108,50 @@ test('declared types are checked, and decimals are exact', async (t) => {
   await t.throwsAsync(column(['1'], { types: { w: 'INT' } }), queryError('UNKNOWN_COLUMN'))
 })
 
+test('a bad value does not hide how the others of a declared type are spelt', async (t) => {
+  const kept = async (type, rows) => {
+    const stream = read(`k;v\n${rows}`, { types: { v: type }, ignoreErrors: true })
+      .select('v')
+      .distinct()
+      .orderBy('v')
+    let skipped
+    const values = await tuples(stream, { onSkippedRows: ({ count }) => (skipped = count) })
+    return [values.flat(), skipped]
+  }
+  t.deepEqual(await kept('DOUBLE', 'a;1.234\nb;zz\nc;2,5\n'), [[2.5, 1234], 1])
+  t.deepEqual(await kept('DATE', 'a;zz\nb;13.02.2024\n'), [['2024-02-13'], 1])
+  t.deepEqual(await kept('DOUBLE', `${'a;1\n'.repeat(100_000)}b;zz\nc;2,5\n`), [[1, 2.5], 1])
+  t.deepEqual(await kept('INTEGER', `${'a;1\n'.repeat(100_000)}c;2,5\n`), [[1], 1])
+  await t.throwsAsync(
+    column(['1,5', 'zz'], { types: { v: 'DOUBLE' } }),
+    queryError('CONVERSION', /:3: cannot read "zz"/),
+  )
+})
+
+test('digits that fit a given format are a date', async (t) => {
+  const options = { dateFormat: '%Y%m%d' }
+  t.deepEqual(await column(['20240313'], options), ['DATE', '2024-03-13'])
+  t.deepEqual(await column(['20240313', '20249999'], options), ['BIGINT', 20240313n, 20249999n])
+  await t.throwsAsync(column(['1'], { dateFormat: '%Q' }), queryError('INVALID_ARGUMENT', /"%Q"/))
+})
+
+test('numbers are names if they are years in a row, or if we wrote them so', async (t) => {
+  t.deepEqual(await read('country,2023,2024\nNZ,5,6\n').toArray(), [{ country: 'NZ', 2023: 5, 2024: 6 }])
+  for (const text of [
+    'Ann,1990,1995\nBo,1980,1985\n',
+    'Ann,2000,1900\nBo,5,6\n',
+    '7,2023,2024\n8,5,6\n',
+    '"1",2\n"3",4\n',
+  ])
+    t.is(await read(text).count(), 2, text)
+  await inFolder(async (path) => {
+    for (const row of [{ 1: 5, 2: 6 }, { '01': 'x' }, { 'sep=x': 'y' }]) {
+      await ctx.fromRows([row]).writeCsv(path('a.csv'))
+      t.deepEqual(await ctx.readCsv(path('a.csv')).toArray(), [row])
+    }
+  })
+})
+
 test('columns are named by the header, the schema or their place', async (t) => {
   t.deepEqual(await read('1,x\n2,y\n').limit(1).toArray(), [{ column0: 1, column1: 'x' }])
   t.deepEqual(await read('1|x|\n').toArray(), [{ column0: 1, column1: 'x', column2: null }])
@@ -156,6 +201,13 @@ test('a ragged row is an error, and is dropped only on request', async (t) => {
     [1, 'x', null],
     [2, 'y', 'z'],
   ])
+})
+
+test('the fields that short rows lack take no memory', async (t) => {
+  const text = `${Array.from({ length: 3000 }, (_, at) => `c${at}`)}\n${'1\n2,3\r\n'.repeat(20_000)}`
+  const options = { nullPadding: true, hasHeader: true, skip: 0, sep: ',', allText: true }
+  const stream = context({ memoryLimit: '32MB' }).readCsv(Buffer.from(text), options)
+  t.deepEqual(await tuples(stream.aggSql('count(c0) as a, max(c1) as b, count(c2999) as c')), [[40_000, '3', 0]])
 })
 
 test('text is UTF-8 unless told otherwise', async (t) => {

@@ -94,6 +94,20 @@ test('objects whose keys are data are maps', async (t) => {
   t.is((await types(read(`${wide}\n${wide}`))).length, 5000)
 })
 
+test('rare members keep their rows, and too many nulls for them are refused at once', async (t) => {
+  const items = Array.from({ length: 60 }, (_, at) => (at % 7 ? { [`k${at % 10}`]: { n: at, s: [`${at}`] } } : null))
+  const filled = (item) => item && { ...Object.fromEntries([...'0123456789'].map((key) => [`k${key}`, null])), ...item }
+  t.deepEqual(await read(JSON.stringify({ items })).toArray(), [{ items: items.map(filled) }])
+
+  const many = Array.from({ length: 30_000 }, (_, at) => ({ [`k${at % 150}`]: { [`j${Math.floor(at / 200)}`]: 1 } }))
+  const stream = (options) => context({ memoryLimit: '256MB' }).readJson(Buffer.from(JSON.stringify({ many })), options)
+  const error = await t.throwsAsync(stream().collect(), queryError('OUT_OF_MEMORY'))
+  t.regex(error.hint, /mapInferenceThreshold/)
+  t.deepEqual(await tuples(stream({ mapInferenceThreshold: 10 }).withColumnsSql('len(many) as n').select('n')), [
+    [30_000],
+  ])
+})
+
 test('a schema chooses keys and types', async (t) => {
   const text =
     '{"id":"7","p":12345678901234567.89,"t":"x","j":"x","o":{"a":[1],"z":0},"m":{"1":true},"x":0}\n{"t":[ 1 ]}'

@@ -53,6 +53,20 @@ test('files are matched by column name, and their types widened', (t) =>
     }
   }))
 
+test('a name may change its letter case, unless a file tells two columns apart by that', (t) =>
+  inFolder(async (path) => {
+    const write = (name, row) => ctx.fromRows([row]).writeParquet(path(name))
+    await write('1.parquet', { Id: 1 })
+    await write('2.parquet', { id: 2.5 })
+    t.deepEqual(await ctx.readParquet(path()).toArray(), [{ Id: 1 }, { Id: 2.5 }])
+    await write('3.parquet', { id: 3, Id: 4 })
+    t.deepEqual(await tuples(ctx.readParquet(path())), [
+      [1, null],
+      [null, 2.5],
+      [4, 3],
+    ])
+  }))
+
 test('the values of partitions keep their spelling, and are compared by type', (t) =>
   inFolder(async (path) => {
     const folders = ['h/k=007', 'h/k=a%2Fb', 'h/k=__HIVE_DEFAULT_PARTITION__', 'h/k=NULL', 'n/n=9', 'n/n=10']

@@ -1,11 +1,12 @@
 // Where writes put their rows, and what they leave when they fail.
 
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, relative } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import test from 'ava'
 
 import { DuckDB } from '../benchmark/engines/duckdb.mjs'
-import { context, inFolder, queryError, tuples } from './support/fixtures.mjs'
+import { context, inFolder, queryError, tuples, withFiles } from './support/fixtures.mjs'
 
 const duckdb = await DuckDB.open(1)
 const ctx = context()
@@ -140,6 +141,32 @@ test('all partitions are replaced, or only those that get rows', (t) =>
     await copy("(5, 'c')", ', overwrite true')
     t.deepEqual(await read(), [[5, 'c']])
     t.deepEqual(readdirSync(path('h')), ['k=c'])
+  }))
+
+test('a partition is replaced however another writer escaped its name', (t) =>
+  withFiles({ 'k=a b/part-0.csv': 'v\n1\n', 'k=c/part-0.csv': 'v\n2\n' }, async (path) => {
+    await ctx.sql("select 3 as v, 'a b' as k").writeCsv(`${path()}/`, { partitionBy: 'k', overwritePartitions: true })
+    t.deepEqual((await ctx.readCsv(path()).collect()).column('v'), [3, 2])
+  }))
+
+test('parts are not added to a folder that is partitioned otherwise', (t) =>
+  withFiles({ 'p/k=1/part-0.csv': 'v\n1\n' }, async (path) => {
+    const write = (options) => ctx.sql('select 2 as v, 1 as k').writeCsv(path('p'), options).collect()
+    for (const options of [{ append: true }, { append: true, partitionBy: 'v' }, { overwritePartitions: true }])
+      await t.throwsAsync(write(options), queryError('ALREADY_EXISTS', /partitioned by other columns/))
+    await write({ append: true, partitionBy: 'K' })
+    t.is(await ctx.readCsv(path('p')).count(), 2)
+  }))
+
+test('of two writes to one new folder, the later is refused', (t) =>
+  inFolder(async (path) => {
+    async function* late() {
+      yield `v\n${'1\n'.repeat(600_000)}`
+      while (!existsSync(path('out'))) await sleep(5)
+      await ctx.sql('select 2 as v').writeCsv(path('out'))
+    }
+    await t.throwsAsync(ctx.readCsv(late()).writeCsv(path('out')).collect(), queryError('ALREADY_EXISTS'))
+    t.deepEqual([readdirSync(path('out')), await tuples(ctx.readCsv(path('out')))], [['part-00000.csv'], [[2]]])
   }))
 
 test('a write that fails leaves what was there, and nothing new', (t) =>

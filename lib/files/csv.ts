@@ -42,7 +42,7 @@ export interface CsvOptions<Declared = Schema | readonly string[]> extends FileO
   sampleSize?: number
   /** Gives nulls for the fields that a short row lacks. */
   nullPadding?: boolean
-  /** Leaves out rows of nothing but separators, which are otherwise rows of nulls. */
+  /** Whether lines of nothing but separators are left out, or are rows of nulls. If it is not set, a run warns of them. */
   skipEmptyRows?: boolean
   /** Leaves out bad rows. A run reports them to its `onSkippedRows`, or else as a process warning. */
   ignoreErrors?: boolean

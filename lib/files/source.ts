@@ -56,12 +56,7 @@ export function wholeFileFields(paths: Path | readonly Path[]): Fields {
   return fileFields('blob', pathList(paths), {})
 }
 
-/** For the formats that are read by position, and so not from a stream. */
-export function columnarFields(
-  format: 'parquet' | 'arrow',
-  paths: Path | readonly Path[],
-  options: FileOptions,
-): Fields {
+export function columnarFields(format: 'parquet' | 'arrow', input: FileInput, options: FileOptions): Fields {
   checkOptions(options, FILE_OPTIONS)
-  return fileFields(format, pathList(paths), options)
+  return fileFields(format, input, options)
 }

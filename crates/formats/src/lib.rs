@@ -18,11 +18,11 @@ pub use implied::PathColumns;
 pub use ipc::ArrowTable;
 pub use json::{DetectedJson, JsonLayout, JsonOptions, open_json};
 pub use parquet::ParquetTable;
-pub use partition::partition_folder;
+pub use partition::{partition_folder, partition_key, respelt_folder};
 pub use store::has_extension;
 pub use store::{
-    Allowed, ConfinedStore, Entry, LocalStore, NewFile, Object, RemoteStore, Store, Stores, Transaction, Transport,
-    Version,
+    Allowed, ConfinedStore, Entry, HeldStore, LocalStore, NewFile, Object, RemoteStore, Store, Stores, Transaction,
+    Transport, Version,
 };
 pub use text::{
     Blocks, DateOrder, Encoding, Feed, Journal, Origin, Purpose, SkippedRow, Spelling, TextTable, TimeZone,

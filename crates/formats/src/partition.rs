@@ -26,10 +26,8 @@ pub fn partition_columns<'a>(paths: impl ExactSizeIterator<Item = &'a str>) -> V
 /// The folder for the rows that have `value` in a column.
 pub fn partition_folder(column: &Field, value: &Value) -> Result<String> {
     let text = value.display(&column.ty).to_string();
-    // Readers skip a folder that starts with one of these.
-    let key = escape(&column.name, column.name.starts_with(['.', '_']));
-    let folder = format!("{key}={}", if value.is_null() { NULL.into() } else { escape(&text, text == NULL) });
-    if folder.len() > MAX_FOLDER_BYTES || key.is_empty() {
+    let folder = folder_name(&column.name, (!value.is_null()).then_some(&text));
+    if folder.len() > MAX_FOLDER_BYTES || column.name.is_empty() {
         let (name, start) = (&column.name, text.chars().take(40).collect::<String>());
         let message = format!(
             "cannot partition by {name:?} where it starts with {start:?}: a folder needs a column's name, and has at \
@@ -38,6 +36,23 @@ pub fn partition_folder(column: &Field, value: &Value) -> Result<String> {
         return Err(Error::new(Code::LimitExceeded, message).with_hint("partition by a prefix or a hash of it"));
     }
     Ok(folder)
+}
+
+/// The column that a folder stands for, if any.
+pub fn partition_key(folder: &str) -> Option<String> {
+    folder.split_once('=').map(|(key, _)| unescape(key))
+}
+
+/// The name that we give to a partition's folder. Other writers escape other characters.
+pub fn respelt_folder(folder: &str) -> String {
+    let Some((key, value)) = folder.split_once('=') else { return folder.into() };
+    folder_name(&unescape(key), (value != NULL).then(|| unescape(value)).as_deref())
+}
+
+fn folder_name(column: &str, text: Option<&str>) -> String {
+    // Readers skip a folder that starts with one of these.
+    let key = escape(column, column.starts_with(['.', '_']));
+    format!("{key}={}", text.map_or(NULL.into(), |text| escape(text, text == NULL)))
 }
 
 /// What is not ASCII stays as it is, since Spark would unescape each of its bytes to a character.

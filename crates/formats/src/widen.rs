@@ -1,12 +1,52 @@
 //! One table from files whose columns differ: they are matched by name, and each gets a type that holds them all.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use dunnart_vector::{Bounds, Code, Data, DataType, Error, Field, Ints, Result, Vector, with_lanes};
 
+/// The columns of several files together.
+pub struct Union {
+    pub fields: Arc<[Field]>,
+    /// Where each file has each of them. `None` if it has just those.
+    pub places: Vec<Option<Vec<Option<usize>>>>,
+}
+
+impl Union {
+    /// Of the columns of one or more files, each with its path.
+    pub fn of(files: &[(&Arc<[Field]>, &str)]) -> Result<Self> {
+        let schemas = in_one_case(files.iter().map(|(fields, _)| Arc::clone(fields)).collect());
+        let mut fields = Arc::clone(&schemas[0]);
+        for (own, (_, path)) in schemas.iter().zip(files) {
+            if *own != fields {
+                let mut merged = fields.to_vec();
+                merge_fields(&mut merged, own, path)?;
+                fields = merged.into();
+            }
+        }
+        // A name may come twice, and so does not always tell a place.
+        let places = schemas.iter().map(|own| (*own != fields).then(|| places(own, &fields))).collect();
+        Ok(Self { fields, places })
+    }
+}
+
+/// Spells each name as the first file that has it does, unless some file tells two columns apart by case alone.
+fn in_one_case(schemas: Vec<Arc<[Field]>>) -> Vec<Arc<[Field]>> {
+    let has_twins = |fields: &Arc<[Field]>| {
+        fields.iter().map(|field| field.name.to_lowercase()).collect::<HashSet<_>>().len() < fields.len()
+    };
+    if schemas.iter().all(|fields| *fields == schemas[0]) || schemas.iter().any(has_twins) {
+        return schemas;
+    }
+    let mut spellings = HashMap::new();
+    let mut respelt = |Field { name, ty }: &Field| {
+        Field::new(Arc::clone(spellings.entry(name.to_lowercase()).or_insert_with(|| Arc::clone(name))), ty.clone())
+    };
+    schemas.iter().map(|fields| fields.iter().map(&mut respelt).collect()).collect()
+}
+
 /// Adds the columns of the file at `path` to those of the files before it.
-pub fn merge_fields(merged: &mut Vec<Field>, fields: &[Field], path: &str) -> Result<()> {
+fn merge_fields(merged: &mut Vec<Field>, fields: &[Field], path: &str) -> Result<()> {
     merge(merged, fields).map_err(|(before, field)| {
         let Field { name, ty } = field;
         let message = format!("column {name:?} is {ty} in {path:?}, but {before} in the files before it");
@@ -85,7 +125,7 @@ fn units(ty: &DataType) -> i128 {
     }
 }
 
-/// Values of the type `from` as values of `to`, which [`merge_fields`] chose for it.
+/// Values of the type `from` as values of `to`, which a [`Union`] chose for it.
 pub fn widen(vector: Vector, from: &DataType, to: &DataType) -> Result<Vector> {
     if from == to {
         return Ok(vector);

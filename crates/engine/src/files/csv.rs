@@ -13,9 +13,8 @@ use super::options::GivenOptions;
 
 pub(super) fn options(mut given: GivenOptions, path_columns: PathColumns, clock: Clock) -> Result<CsvOptions> {
     const MARK: &str = "one ASCII character, or none";
-    // Compression is known by the first bytes, and whatever is not given is detected.
-    given.text(&["compression"])?;
-    given.flag(&["auto_detect"])?;
+    given.compression()?;
+    let detects = given.flag(&["auto_detect"])?.unwrap_or(true);
     let (columns, schema) = (types(&mut given, &["columns"])?, types(&mut given, &["schema"])?);
     let mut options = CsvOptions {
         separator: given.take(&["sep", "delim", "delimiter"], "one ASCII character", |value| mark(value)?)?,
@@ -34,11 +33,24 @@ pub(super) fn options(mut given: GivenOptions, path_columns: PathColumns, clock:
         spelling: given.spelling(clock)?,
         sample_rows: given.sample_rows()?,
         null_padding: given.flag(&["null_padding"])?.unwrap_or(false),
-        skip_empty_rows: given.flag(&["skip_empty_rows"])?.unwrap_or(false),
+        skip_empty_rows: given.flag(&["skip_empty_rows"])?,
         ignore_errors: given.flag(&["ignore_errors"])?.unwrap_or(false),
         path_columns,
     };
     given.finish()?;
+    if !detects {
+        options = CsvOptions {
+            separator: options.separator.or(Some(b',')),
+            quote: options.quote.or(Some(Some(b'"'))),
+            escape: options.escape.or(Some(None)),
+            has_header: options.has_header.or(Some(false)),
+            skip: options.skip.or(Some(0)),
+            trim: options.trim.or(Some(false)),
+            skip_empty_rows: options.skip_empty_rows.or(Some(false)),
+            all_text: true,
+            ..options
+        };
+    }
     if !columns.is_empty() {
         options.names = columns.iter().filter_map(|(name, _)| name.clone()).collect();
         options.types.splice(..0, columns);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use dunnart_expr::Clock;
 use dunnart_formats::{DetectedJson, JsonLayout, JsonOptions, PathColumns};
 use dunnart_frontend::parse_type;
-use dunnart_vector::{Budget, DataType, Field, Result, Table, Value};
+use dunnart_vector::{Budget, Code, DataType, Error, Field, Result, Table, Value};
 use serde_json::Value as Json;
 
 use super::detected::{table, text};
@@ -20,12 +20,14 @@ const LAYOUTS: [(&str, JsonLayout); 4] = [
 ];
 
 pub(super) fn options(mut given: GivenOptions, path_columns: PathColumns, clock: Clock) -> Result<JsonOptions> {
-    // Compression is known by the first bytes, whatever is not given is detected, and the limits are fixed.
-    given.text(&["compression"])?;
-    given.flag(&["auto_detect"])?;
+    given.compression()?;
+    // The limits are fixed.
     given.take(&["maximum_object_size"], "a number of bytes", Json::as_u64)?;
     given.take(&["maximum_sample_files"], "a number of files", Json::as_i64)?;
     let (all, some) = (types(&mut given, &["columns", "schema"])?, types(&mut given, &["types"])?);
+    if given.flag(&["auto_detect"])? == Some(false) && all.is_empty() {
+        return Err(Error::new(Code::InvalidArgument, "auto_detect = false needs `columns`"));
+    }
     let layout = |value: &Json| {
         let named = LAYOUTS.iter().find(|(name, _)| value.as_str().is_some_and(|own| own.eq_ignore_ascii_case(name)));
         or_auto(value, named.map(|&(_, layout)| layout))

@@ -1,4 +1,4 @@
-//! What a run learns of its text files as it reads them: wider types, for which it starts again, and bad rows.
+//! What a run learns of its text files as it reads them: wider types, for which it starts again, bad rows, and doubts.
 
 use std::sync::Arc;
 
@@ -32,6 +32,12 @@ impl FileLog {
         !self.journals.lock().is_empty()
     }
 
+    fn all(&self) -> Vec<Arc<Journal>> {
+        let mut journals = self.closed.lock().clone();
+        journals.extend(self.journals.lock().iter().map(|(_, journal)| Arc::clone(journal)));
+        journals
+    }
+
     /// Whether another attempt would read the same text with other types.
     fn restart(&self) -> bool {
         let journals = self.journals.lock();
@@ -52,19 +58,24 @@ impl Run {
             if outcome.as_ref().is_err_and(|error| error.code == Code::UnknownColumn) {
                 files.journals.lock().iter().for_each(|(_, journal)| journal.miss_column());
             }
+            if outcome.as_ref().is_err_and(|error| matches!(error.code, Code::TypeMismatch | Code::Conversion)) {
+                files.journals.lock().iter().for_each(|(_, journal)| journal.voice_suspicions());
+            }
             if outcome.is_ok() || self.check().is_err() || calls() != calls_before || !files.restart() {
                 return outcome;
             }
-            files.journals.lock().iter().for_each(|(_, journal)| journal.forget_skipped());
+            files.journals.lock().iter().for_each(|(_, journal)| journal.forget_reports());
         }
     }
 
     /// How many bad rows have been left out on request, and the first few of each source.
     pub fn skipped_rows(&self) -> (usize, Vec<SkippedRow>) {
-        let files = self.files();
-        let mut journals = files.closed.lock().clone();
-        journals.extend(files.journals.lock().iter().map(|(_, journal)| Arc::clone(journal)));
-        let (counts, rows): (Vec<_>, Vec<_>) = journals.iter().map(|journal| journal.skipped()).unzip();
+        let (counts, rows): (Vec<_>, Vec<_>) = self.files().all().iter().map(|journal| journal.skipped()).unzip();
         (counts.into_iter().sum(), rows.concat())
+    }
+
+    /// What was read as it stands, but may be meant otherwise.
+    pub fn doubts(&self) -> Vec<String> {
+        self.files().all().iter().flat_map(|journal| journal.doubts()).collect()
     }
 }

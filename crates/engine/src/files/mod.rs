@@ -10,7 +10,9 @@ mod transfers;
 
 use std::sync::Arc;
 
-use dunnart_formats::{ConfinedStore, LocalStore, Origin, ParquetTable, RemoteStore, Store, Stores};
+use dunnart_formats::{
+    ConfinedStore, Feed, HeldStore, LocalStore, Origin, ParquetTable, Purpose, RemoteStore, Store, Stores,
+};
 use dunnart_frontend::{FileFormat, FileSource};
 use dunnart_vector::{DataType, Result, Table};
 
@@ -39,16 +41,24 @@ pub(crate) fn open(source: &FileSource, session: &Session, run: &Run) -> Result<
         Some(ids) => Ok(vec![Origin::Fed(Arc::new(HostFeed::new(ids, run, budget)?))]),
         None => Origin::list(&store, &source.paths, extension),
     };
+    // A look leaves a stream to be read again, as the rows are after their schema.
+    let by_position = || -> Result<(Arc<dyn Store>, _)> {
+        let Some(ids) = source.feed else { return Ok((Arc::clone(&store), source.paths.clone())) };
+        let gathering = HeldStore::gather(HostFeed::new(ids, run, budget)?.start(Purpose::Peek), budget);
+        Ok((Arc::new(futures::executor::block_on(run.unless_cancelled(gathering))?), vec![source.name()]))
+    };
     let mut given = GivenOptions::new(&source.options);
     let path_columns = given.path_columns()?;
     Ok(match source.format {
         FileFormat::Parquet => {
             given.finish()?;
-            Arc::new(ParquetTable::open_in(store, &source.paths, &path_columns)?)
+            let (store, paths) = by_position()?;
+            Arc::new(ParquetTable::open_in(store, &paths, &path_columns)?)
         }
         FileFormat::Arrow => {
             given.finish()?;
-            Arc::new(dunnart_formats::ArrowTable::open(store, &source.paths, &path_columns)?)
+            let (store, paths) = by_position()?;
+            Arc::new(dunnart_formats::ArrowTable::open(store, &paths, &path_columns)?)
         }
         FileFormat::Json => {
             let (options, journal) =

@@ -64,6 +64,13 @@ impl<'a> GivenOptions<'a> {
         Ok(self.text(&["encoding"])?.map(Encoding::named).transpose()?.unwrap_or_default())
     }
 
+    /// It is known by the first bytes, so it only has to be one that can be read.
+    pub fn compression(&mut self) -> Result<()> {
+        const NAMES: [&str; 6] = ["auto", "auto_detect", "none", "uncompressed", "gzip", "zstd"];
+        let known = |value: &Json| NAMES.contains(&value.as_str()?.to_lowercase().as_str()).then_some(());
+        self.take(&["compression"], "'auto', 'none', 'gzip' or 'zstd'", known).map(drop)
+    }
+
     /// How many rows types are inferred from.
     pub fn sample_rows(&mut self) -> Result<Option<usize>> {
         self.take(&["sample_size"], "a number of rows, or -1 for all", |value| count(value).filter(|&rows| rows > 0))
@@ -92,13 +99,11 @@ impl<'a> GivenOptions<'a> {
             "mdy" => Some(DateOrder::MonthFirst),
             _ => None,
         };
-        // The library's `%f` counts nanoseconds, where DuckDB's is a fraction.
-        let pattern = |format: &str| format.replace(".%f", "%.f").replace(".%g", "%.f").into();
         Ok(Spelling {
             decimal_point: self.take(&["decimal_separator"], "'.' or ','", point)?,
             date_order: self.take(&["date_order"], "'dmy' or 'mdy'", order)?,
-            date_format: self.text(&["dateformat"])?.map(pattern),
-            timestamp_format: self.text(&["timestampformat"])?.map(pattern),
+            date_format: self.text(&["dateformat"])?.map(Spelling::pattern).transpose()?,
+            timestamp_format: self.text(&["timestampformat"])?.map(Spelling::pattern).transpose()?,
             zone: Some(Arc::new(SessionZone(clock))),
             doubts_points: false,
         })

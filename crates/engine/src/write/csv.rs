@@ -198,11 +198,16 @@ impl Encoder for CsvEncoder {
     fn head(&self) -> Result<Vec<u8>> {
         let mut out = Vec::new();
         if self.options.has_header {
-            let quoting =
-                Quoting { is_forced: false, is_needless: false, defuses_formulas: self.options.is_spreadsheet_safe };
-            let names = Strings::collect(self.fields.iter().map(|field| &*field.name))?;
-            let names = self.cells(&names.into(), quoting, &self.options.special_bytes(true))?;
-            self.write_lines(&mut out, &(0..names.len()).map(|at| names.slice(at..at + 1)).collect::<Vec<_>>(), 1);
+            let special = self.options.special_bytes(true);
+            let name = |Field { name, .. }: &Field| {
+                // Or it would be taken for a value, or for the line that names the separator.
+                let is_forced = name.trim_start_matches(['+', '-']).starts_with(|first: char| first.is_ascii_digit())
+                    || name.to_lowercase().starts_with("sep=");
+                let quoting =
+                    Quoting { is_forced, is_needless: false, defuses_formulas: self.options.is_spreadsheet_safe };
+                self.cells(&Strings::collect([&**name].into_iter())?.into(), quoting, &special)
+            };
+            self.write_lines(&mut out, &self.fields.iter().map(name).collect::<Result<Vec<_>>>()?, 1);
         }
         self.options.text.compressed(out)
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Component, Path};
 
-use dunnart_formats::{Store, Transaction};
+use dunnart_formats::{Store, Transaction, partition_key, respelt_folder};
 use dunnart_frontend::FileFormat;
 use dunnart_vector::{Code, Error, Result, shown_path, url_scheme};
 
@@ -72,6 +72,10 @@ impl Destination {
                     let error = self.refusal(&format!("already holds data, such as {}", found()));
                     return Err(error.with_hint("ask for `overwrite` or `append`, or write to another folder"));
                 }
+                Existing::Keep | Existing::ReplacePartitions if !self.is_partitioned_alike(folders) => {
+                    let error = self.refusal(&format!("holds {}, which is partitioned by other columns", found()));
+                    return Err(error.with_hint("partition by the same columns, or replace it all with `overwrite`"));
+                }
                 // New parts then come after the old, in the order in which a folder is read.
                 Existing::Keep => self.next_part = self.next_part.max(part_number(name).map_or(0, |last| last + 1)),
                 _ if !folders.iter().all(|folder| folder.contains('=')) => {
@@ -80,12 +84,18 @@ impl Destination {
                 }
                 Existing::Replace => transaction.remove(&path)?,
                 Existing::ReplacePartitions => {
-                    let partition = folders.iter().map(|folder| format!("{folder}/")).collect();
+                    let partition = folders.iter().map(|folder| respelt_folder(folder) + "/").collect();
                     self.replaceable.entry(partition).or_default().push(path.clone());
                 }
             }
         }
         Ok(())
+    }
+
+    /// Otherwise old and new files could not be read as one table, nor one partition take the place of another.
+    fn is_partitioned_alike(&self, folders: &[&str]) -> bool {
+        let old = folders.iter().filter_map(|folder| partition_key(folder)).map(|key| key.to_lowercase());
+        old.eq(self.layout.partition_by.iter().map(|name| name.to_lowercase()))
     }
 
     /// What a read of the folder in this format would take in, and parts in any format.

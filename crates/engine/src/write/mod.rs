@@ -11,15 +11,18 @@ mod writer;
 use dunnart_formats::{ArrowEncoder, ParquetEncoder};
 use dunnart_frontend::FileTarget;
 use dunnart_plan::Query;
-use dunnart_vector::{Batch, DataType, Field, Result, Strings, shown_path};
+use dunnart_vector::{Batch, DataType, Field, Result, Strings, shown_path, url_scheme};
 
 use self::csv::CsvEncoder;
 use self::folder::Destination;
 use self::json::JsonEncoder;
-use self::options::{Format, WriteOptions};
+use self::options::{Existing, Format, WriteOptions};
 use self::partitions::Partitions;
 use self::writer::Job;
 use crate::{Rows, Run, Session, files};
+
+/// Held from a last look at a local target until its files are there.
+static COMMITTING: futures::lock::Mutex<()> = futures::lock::Mutex::new(());
 
 impl Session {
     /// `query` is not yet optimized. Gives the path of each file.
@@ -31,7 +34,8 @@ impl Session {
 
         let store = files::store(self, run);
         let transaction = store.begin(&target.path)?;
-        let destination = run.unless_cancelled(Destination::new(&*store, &*transaction, &target.path, layout)).await?;
+        let look = || run.unless_cancelled(Destination::new(&*store, &*transaction, &target.path, layout.clone()));
+        let destination = look().await?;
         let job = Job { session: self, run, query, partitions, destination, transaction: &*transaction };
         let writing = async {
             match format {
@@ -43,6 +47,13 @@ impl Session {
         };
         let paths = run.unless_cancelled(writing).await?;
         let names = Strings::collect(paths.iter().map(|path| shown_path(path)))?;
+        // Another write may have got there first, and would lose the files that have the same names.
+        let needs_vacancy = layout.existing == Existing::Refuse;
+        let is_local = url_scheme(&target.path).is_none();
+        let _turn = if needs_vacancy && is_local { Some(COMMITTING.lock().await) } else { None };
+        if needs_vacancy {
+            look().await?;
+        }
         run.check()?;
         transaction.commit().await?;
         let batches = vec![Batch::new(vec![names.into()], paths.len())];

@@ -23,6 +23,7 @@ pub enum Format {
 }
 
 /// How rows are spread over files.
+#[derive(Clone)]
 pub struct Layout {
     /// `None` for one file.
     pub rows_per_part: Option<usize>,

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use dunnart_kernels::Syntax;
 
 use super::CsvOptions;
-use super::lines::Line;
+use super::lines::{Line, within_quotes};
 use crate::text::Guess;
 
 /// Of two that fit equally well the later wins, as it is less likely to be part of the data.
@@ -175,8 +175,44 @@ impl<'a> Trial<'a> {
         self.guesses(0).filter(|&guess| guess != Guess::TEXT).count()
     }
 
+    fn below(&self, at: usize) -> impl Iterator<Item = &Line<'a>> {
+        self.lines[at + 1..].iter().take(ROWS_SEEN)
+    }
+
+    /// Whether a line has words and then years in a row, as in `country,2023,2024`, with no such years below it.
+    fn names_years(&self, at: usize) -> bool {
+        let year = |line: &Line, field: usize| {
+            let text = line.text(field, &self.syntax);
+            str::from_utf8(&text).ok()?.parse::<i16>().ok().filter(|year| (1800..=2200).contains(year))
+        };
+        let line = &self.lines[at];
+        let years = (0..line.width().min(COLUMNS_SEEN)).filter_map(|field| Some((field, year(line, field)?)));
+        let (fields, years): (Vec<_>, Vec<_>) = years.unzip();
+        let steps = |sign: i16| years.windows(2).all(|pair| (1..=10).contains(&(sign * (pair[1] - pair[0]))));
+        let is_like = |other: &Line| fields.iter().all(|&field| year(other, field).is_some());
+        let has_other_values = || {
+            let is_value = |field| self.seen(Guess::OPEN, line, field) != Guess::TEXT;
+            (0..fields[0]).any(|field| is_value(field) && !line.text(field, &self.syntax).is_empty())
+        };
+        years.len() > 1 && (steps(1) || steps(-1)) && !self.below(at).any(is_like) && !has_other_values()
+    }
+
+    /// Whether a field has quotes that it does not need, and those below it have none. We write a name such as `1` so.
+    fn is_marked_as_name(&self, at: usize, field: usize) -> bool {
+        let is_quoted =
+            |line: &Line| line.fields.get(field).and_then(|text| within_quotes(text, &self.syntax)).is_some();
+        let line = &self.lines[at];
+        is_quoted(line)
+            && !line.fields[field].iter().any(|byte| SEPARATORS.contains(byte))
+            && self.below(at).next().is_some()
+            && !self.below(at).any(is_quoted)
+    }
+
     pub fn verdict(&self, at: usize) -> Verdict {
         let Some(line) = self.lines.get(at) else { return Verdict::Unknown };
+        if self.names_years(at) {
+            return Verdict::Header;
+        }
         let (mut has_like, mut has_words, mut has_values) = (false, false, false);
         for (field, below) in self.guesses(at).enumerate() {
             let own = self.seen(Guess::OPEN, line, field);
@@ -185,7 +221,7 @@ impl<'a> Trial<'a> {
             }
             let is_word = own == Guess::TEXT && !line.text(field, &self.syntax).iter().all(u8::is_ascii_digit);
             let is_typed = below != Guess::OPEN && below != Guess::TEXT;
-            if is_typed && is_word {
+            if is_typed && is_word || !is_word && self.is_marked_as_name(at, field) {
                 return Verdict::Header;
             }
             has_like |= is_typed && own.and(below) != Guess::TEXT;

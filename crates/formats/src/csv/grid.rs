@@ -20,9 +20,13 @@ pub struct Grid {
     /// For each row, the place of its first field in `ends`, and where that starts.
     firsts: Vec<u32>,
     starts: Vec<u32>,
+    /// The place of each row's last field, if any row lacks some.
+    lasts: Vec<u32>,
     has_quotes: bool,
     has_escapes: bool,
-    memory: Reservation,
+    /// Where the first line of nothing but separators starts, whether or not it is a row.
+    pub first_empty: Option<usize>,
+    _memory: Reservation,
 }
 
 impl Grid {
@@ -30,16 +34,29 @@ impl Grid {
     pub fn new(bytes: Buffer<u8>, layout: &Layout, options: &CsvOptions, budget: &Budget) -> Result<(Self, Vec<Flaw>)> {
         let (syntax, width) = (layout.syntax, layout.names.len());
         let split = kernels::split(&bytes, &syntax);
-        let memory =
-            budget.reserve("the fields of a file", 4 * kernels::count_ones(&split.ends) + 8 * split.records)?;
+        let _memory =
+            budget.reserve("the fields of a file", 4 * kernels::count_ones(&split.ends) + 12 * split.records)?;
         let (ends, has_quotes, has_escapes) = (kernels::positions(&split.ends), split.has_quotes, split.has_escapes);
-        let (firsts, starts) = Default::default();
-        let mut grid = Self { bytes, syntax, width, ends, firsts, starts, has_quotes, has_escapes, memory };
-        let needs_a_look = !split.faults.is_empty() || syntax.comment.is_some() || options.skip_empty_rows;
+        let (firsts, starts, lasts) = Default::default();
+        let mut grid = Self {
+            bytes,
+            syntax,
+            width,
+            ends,
+            firsts,
+            starts,
+            lasts,
+            has_quotes,
+            has_escapes,
+            first_empty: None,
+            _memory,
+        };
+        let needs_a_look =
+            !split.faults.is_empty() || syntax.comment.is_some() || options.skip_empty_rows == Some(true);
         if !needs_a_look && grid.take_as_regular(split.records, layout) {
             return Ok((grid, Vec::new()));
         }
-        let flaws = grid.take_singly(&split.faults, layout, options)?;
+        let flaws = grid.take_singly(&split.faults, layout, options);
         Ok((grid, flaws))
     }
 
@@ -52,6 +69,7 @@ impl Grid {
         let starts = self.ends.chunks_exact(self.width).map(|row| {
             let end = row[self.width - 1];
             is_regular &= bytes[end as usize] == self.syntax.line_break;
+            is_regular &= (end - start) as usize > self.width || !self.is_empty_row(start as usize..end as usize);
             std::mem::replace(&mut start, end + 1)
         });
         self.starts = starts.collect();
@@ -63,11 +81,16 @@ impl Grid {
         is_regular && (0..self.width).filter(|&field| layout.names[field].is_none()).all(is_empty)
     }
 
-    fn take_singly(&mut self, mut faults: &[u32], layout: &Layout, options: &CsvOptions) -> Result<Vec<Flaw>> {
+    /// In a file of one column, a blank line is a null.
+    fn is_empty_row(&self, line: Range<usize>) -> bool {
+        self.width > 1 && self.bytes[line].iter().all(|&byte| byte == self.syntax.separator || byte == b'\r')
+    }
+
+    fn take_singly(&mut self, mut faults: &[u32], layout: &Layout, options: &CsvOptions) -> Vec<Flaw> {
         let (bytes, width, mut flaws) = (&self.bytes[..], self.width, Vec::new());
         let unnamed: Vec<usize> = (0..width).filter(|&field| layout.names[field].is_none()).collect();
         let needed = layout.names.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
-        let (mut first, mut start, mut padded) = (0, 0, Vec::new());
+        let (mut first, mut start, mut has_short_rows) = (0, 0, false);
         (self.firsts, self.starts) = Default::default();
         for ends in self.ends.split_inclusive(|&end| bytes[end as usize] == self.syntax.line_break) {
             let (found, end) = (ends.len(), ends[ends.len() - 1] as usize);
@@ -78,27 +101,29 @@ impl Grid {
             };
             let is_faulty = faults.first().is_some_and(|&fault| fault as usize <= end);
             faults = &faults[faults.iter().take_while(|&&fault| fault as usize <= end).count()..];
-            let may_be_empty = found == 1 && width != 1 || options.skip_empty_rows;
+            let is_ragged = found > width || found < needed && !options.null_padding;
+            let may_be_empty = is_ragged || found == 1 && width != 1 || options.skip_empty_rows == Some(true);
             if Some(bytes[offset]) == self.syntax.comment || may_be_empty && (0..found).all(|at| field(at).is_empty()) {
                 continue;
+            }
+            if self.is_empty_row(offset..end) {
+                self.first_empty.get_or_insert(offset);
+                if layout.drops_empty_rows {
+                    continue;
+                }
             }
             let stray = unnamed.iter().copied().find(|&at| at < found && !field(at).is_empty());
             let reason = match stray {
                 _ if is_faulty => "text follows a closing quote".into(),
-                _ if found > width || found < needed && !options.null_padding => {
+                _ if is_ragged => {
                     format!("expected {} fields, but found {found}", if found > width { width } else { needed })
                 }
                 Some(at) => format!("field {} has no column, but holds {}", at + 1, excerpt(field(at))),
                 None => {
                     self.starts.push(offset as u32);
-                    self.firsts.push(if found == width { place } else { self.ends.len() + padded.len() } as u32);
-                    if found < width {
-                        self.memory.grow(4 * width)?;
-                        let last = end - usize::from(bytes[offset..end].ends_with(b"\r"));
-                        padded.extend(
-                            ends[..found - 1].iter().copied().chain(std::iter::repeat(last as u32)).take(width),
-                        );
-                    }
+                    self.firsts.push(place as u32);
+                    self.lasts.push(first as u32 - 1);
+                    has_short_rows |= found < width;
                     continue;
                 }
             };
@@ -107,8 +132,10 @@ impl Grid {
                 break;
             }
         }
-        self.ends.append(&mut padded);
-        Ok(flaws)
+        if !has_short_rows {
+            self.lasts = Vec::new();
+        }
+        flaws
     }
 
     pub fn rows(&self) -> usize {
@@ -123,6 +150,9 @@ impl Grid {
     pub fn keep(&mut self, rows: &Mask) {
         self.firsts = kernels::compress(&self.firsts, rows.words());
         self.starts = kernels::compress(&self.starts, rows.words());
+        if !self.lasts.is_empty() {
+            self.lasts = kernels::compress(&self.lasts, rows.words());
+        }
     }
 
     /// The text of a field in some rows, as spans of the chunk unless one has escapes. Only what is unquoted is null.
@@ -141,7 +171,12 @@ impl Grid {
             Rows::Listed(positions) => kernels::gather(all, positions),
         };
         let row_starts = if field == 0 { choose(&self.starts[range.clone()]) } else { Vec::new() };
-        let (mut starts, mut ends) = self.spans(field, &choose(&self.firsts[range]), &row_starts);
+        let firsts = choose(&self.firsts[range.clone()]);
+        let (mut starts, mut ends) = if self.lasts.is_empty() {
+            self.spans(field, &firsts, &row_starts)
+        } else {
+            self.spans_of_short_rows(field, &firsts, &choose(&self.lasts[range]), &row_starts)
+        };
         let bytes = &self.bytes[..];
         if self.syntax.padded {
             for (start, end) in starts.iter_mut().zip(&mut ends) {
@@ -168,10 +203,7 @@ impl Grid {
         }
         let mut ends = kernels::gather(&self.ends[field..], firsts);
         let starts = match field.checked_sub(1) {
-            // The fields that a short row lacks all end where it does.
-            Some(before) => {
-                kernels::zip(&kernels::gather(&self.ends[before..], firsts), &ends, |mark, end| end.min(mark + 1))
-            }
+            Some(before) => kernels::map(&kernels::gather(&self.ends[before..], firsts), |mark| mark + 1),
             None => row_starts.to_vec(),
         };
         if field + 1 == self.width {
@@ -181,6 +213,25 @@ impl Grid {
             }
         }
         (starts, ends)
+    }
+
+    /// A field that a row lacks is empty.
+    fn spans_of_short_rows(
+        &self,
+        field: usize,
+        firsts: &[u32],
+        lasts: &[u32],
+        row_starts: &[u32],
+    ) -> (Vec<u32>, Vec<u32>) {
+        let span = |(row, (&first, &last)): (usize, (&u32, &u32))| {
+            let (place, last) = (first as usize + field, last as usize);
+            if place > last {
+                return (self.ends[last], self.ends[last]);
+            }
+            let (start, end) = (if field == 0 { row_starts[row] } else { self.ends[place - 1] + 1 }, self.ends[place]);
+            (start, end - u32::from(place == last && self.bytes[start as usize..end as usize].ends_with(b"\r")))
+        };
+        firsts.iter().zip(lasts).enumerate().map(span).unzip()
     }
 
     fn unquoted(&self, mut starts: Vec<u32>, mut ends: Vec<u32>) -> Result<Strings> {

@@ -18,7 +18,10 @@ const UNCLOSED: &str = "has a quote that is never closed";
 pub struct Layout {
     pub syntax: Syntax,
     pub has_header: bool,
+    /// Whether the types of its fields show that the first line is a header.
+    pub header_is_evident: bool,
     pub skipped_lines: u64,
+    pub drops_empty_rows: bool,
     /// All that comes before the first row. Another file that starts so has the same layout.
     pub prefix: Vec<u8>,
     /// For each field. One with no name is no column, and has to be empty.
@@ -99,13 +102,22 @@ impl Layout {
             if trial.lines.is_empty() && !is_all {
                 return Err(TextFile::too_long(origin, line_at(trial.start), UNCLOSED));
             }
-            let has_header = has_header(&trial, options);
+            let verdict = trial.verdict(0);
+            let has_header = has_header(&trial, verdict, options);
             let header = trial.lines.first().filter(|_| has_header);
             let start = skipped + header.map_or(trial.start, |header| header.span.end);
+            let skipped_lines = line_at(header.map_or(trial.start, |header| header.span.start)) - 1;
+            // A spreadsheet saves its empty rows as separators, just as a database does a row of nulls.
+            let is_from_spreadsheet = text.packing.mark > 0
+                || skipped_lines > 0
+                || trial.syntax.separator == b';'
+                || trial.lines.first().is_some_and(|first| head[..skipped + first.span.end].ends_with(b"\r\n"));
             let layout = Arc::new(Self {
                 syntax: trial.syntax,
                 has_header,
-                skipped_lines: line_at(header.map_or(trial.start, |header| header.span.start)) - 1,
+                header_is_evident: verdict == Verdict::Header,
+                skipped_lines,
+                drops_empty_rows: options.skip_empty_rows.unwrap_or(is_from_spreadsheet),
                 prefix: head[..start].to_vec(),
                 names: names(&trial, header, options),
             });
@@ -125,6 +137,17 @@ impl Layout {
         }
     }
 
+    /// Whether what was taken for its header may be a row of the table `before` it, as in a file that was split.
+    pub fn may_continue(self: &Arc<Self>, before: &Arc<Self>) -> bool {
+        let names =
+            |layout: &Self| layout.names.iter().flatten().map(|name| name.to_lowercase()).collect::<HashSet<_>>();
+        self.has_header
+            && !self.header_is_evident
+            && !Arc::ptr_eq(self, before)
+            && self.names.len() == before.names.len()
+            && names(self).is_disjoint(&names(before))
+    }
+
     pub fn file(self: &Arc<Self>, origin: &Origin, text: &Text) -> TextFile {
         TextFile {
             origin: origin.clone(),
@@ -136,7 +159,7 @@ impl Layout {
     }
 }
 
-fn has_header(trial: &Trial, options: &CsvOptions) -> bool {
+fn has_header(trial: &Trial, verdict: Verdict, options: &CsvOptions) -> bool {
     let Some(first) = trial.lines.first() else { return false };
     let given: HashSet<&[u8]> = options
         .names
@@ -146,7 +169,7 @@ fn has_header(trial: &Trial, options: &CsvOptions) -> bool {
         .collect();
     options.has_header.unwrap_or_else(|| {
         let has_given_name = (0..first.width()).any(|field| given.contains(&*first.text(field, &trial.syntax)));
-        match trial.verdict(0) {
+        match verdict {
             Verdict::Header => true,
             Verdict::Data => has_given_name,
             Verdict::Unknown => has_given_name || options.names.is_empty() && !options.types_give_names,

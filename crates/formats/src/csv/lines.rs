@@ -18,21 +18,25 @@ pub struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    /// Of the whole records in `head`, less comments. With `is_all`, the head is the whole file.
+    /// Of the whole records in `head`, less comments, and with a run of blank lines as one. With `is_all`, the head is the whole file.
     pub fn first(head: &'a [u8], is_all: bool, syntax: &Syntax) -> Vec<Self> {
         let split = kernels::split(head, syntax);
         let ends =
             split.ends.iter().enumerate().flat_map(|(at, &word)| kernels::ones(word).map(move |lane| 64 * at + lane));
-        let (mut lines, mut fields, mut line_start, mut start) = (Vec::new(), Vec::new(), 0, 0);
+        let (mut lines, mut fields, mut line_start, mut start) = (Vec::<Self>::new(), Vec::new(), 0, 0);
         for end in ends {
             let (field, is_last) = (&head[start..end], head[end] == syntax.line_break);
             fields.push(if is_last { field.strip_suffix(b"\r").unwrap_or(field) } else { field });
             start = end + 1;
             if is_last || fields.len() > MAX_COLUMNS {
                 let (span, fields) = (line_start..start, std::mem::take(&mut fields));
-                let is_faulty = split.faults.iter().any(|&fault| span.contains(&(fault as usize)));
-                if Some(head[line_start]) != syntax.comment {
-                    lines.push(Self { span, fields, is_faulty });
+                let next_fault = split.faults.get(split.faults.partition_point(|&fault| (fault as usize) < line_start));
+                let is_faulty = next_fault.is_some_and(|&fault| span.contains(&(fault as usize)));
+                let line = Self { span, fields, is_faulty };
+                match lines.last_mut() {
+                    _ if Some(head[line_start]) == syntax.comment => {}
+                    Some(before) if line.is_blank() && before.is_blank() => before.span.end = line.span.end,
+                    _ => lines.push(line),
                 }
                 line_start = start;
                 if !is_last || lines.len() == MOST_LINES {

@@ -4,6 +4,7 @@
 //! each chunk into a [grid](grid) of field borders, and parses only the cells that it asks for.
 
 mod detect;
+mod doubts;
 mod grid;
 mod layout;
 mod lines;
@@ -45,7 +46,7 @@ pub struct CsvOptions {
     /// Whether rows that lack fields get nulls.
     pub null_padding: bool,
     /// Whether rows of nothing but separators are left out.
-    pub skip_empty_rows: bool,
+    pub skip_empty_rows: Option<bool>,
     /// Whether bad rows are left out, and noted in the journal.
     pub ignore_errors: bool,
     pub path_columns: PathColumns,

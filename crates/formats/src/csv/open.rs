@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use dunnart_vector::{Budget, Code, DataType, Error, Field, Result, Rows};
 
-use super::CsvOptions;
 use super::grid::Grid;
 use super::layout::Layout;
 use super::reader::{CsvParser, Shape};
+use super::{CsvOptions, doubts};
 use crate::implied::Implied;
 use crate::text::{
     Chunks, DateOrder, Guess, Journal, Origin, Purpose, Reading, Text, TextFile, TextTable, TypedColumn, pause,
@@ -54,13 +54,19 @@ pub async fn open_csv(
         _ => journal.guess(name),
     };
     let guesses = names.iter().zip(&declared).map(guess).collect();
-    let mut sample = Sample { guesses, rows: 0, bytes: 0, first: None };
+    let mut sample = Sample { names: &names, declared: &declared, journal, guesses, rows: 0, bytes: 0, first: None };
     let wanted_rows = if journal.wants_all() { Some(usize::MAX) } else { options.sample_rows };
     sample.take(&files, &shapes, wanted_rows, &options, budget).await?;
 
-    let choices = Guess::choose(&sample.guesses.iter().copied().zip(declared).collect::<Vec<_>>(), &options.spelling);
-    let columns = names.into_iter().zip(sample.guesses).zip(choices);
-    let columns: Vec<_> = columns.map(|((name, guess), choice)| TypedColumn { name, guess, choice }).collect();
+    let Sample { guesses, rows, bytes, first, .. } = sample;
+    let choices = Guess::choose(&guesses.iter().copied().zip(declared).collect::<Vec<_>>(), &options.spelling);
+    let column = |((name, guess), choice): ((Arc<str>, _), _)| TypedColumn {
+        suspicion: journal.suspicion(&name),
+        name,
+        guess,
+        choice,
+    };
+    let columns: Vec<_> = names.into_iter().zip(guesses).zip(choices).map(column).collect();
     let settled = || columns.iter().filter(|column| column.choice.rival.is_none()).map(|column| &column.choice.reading);
     let detected = Detected {
         separator: layout.syntax.separator,
@@ -82,8 +88,8 @@ pub async fn open_csv(
     let implied =
         Implied::new(&options.path_columns, &fields, &paths, &|file, column| shapes[file].fields[column].is_some())?;
     let journal = Arc::clone(journal);
-    let parser = CsvParser { options, files: Arc::clone(&files), shapes, columns, journal, sample: sample.first };
-    let row_bytes = sample.bytes as f64 / sample.rows.max(1) as f64;
+    let parser = CsvParser { options, files: Arc::clone(&files), shapes, columns, journal, sample: first };
+    let row_bytes = bytes as f64 / rows.max(1) as f64;
     Ok((TextTable::new(files, fields, implied, Arc::new(parser), row_bytes), detected))
 }
 
@@ -97,7 +103,7 @@ struct Matched {
 impl Matched {
     async fn of(origins: &[Origin], options: &CsvOptions) -> Result<Self> {
         let (mut files, mut layouts) = (Vec::new(), Vec::<Arc<Layout>>::new());
-        let mut options = options.clone();
+        let (is_header_given, mut options) = (options.has_header.is_some(), options.clone());
         for origin in origins {
             let (mut text, mut head) = (Text::open(origin, options.encoding, Purpose::Peek).await?, Vec::new());
             let before = layouts.last().filter(|before| before.has_header);
@@ -114,9 +120,15 @@ impl Matched {
                     origin.error(Code::TypeMismatch, 1, "this file seems to have a header, but the first does not");
                 return Err(error.with_hint("set `hasHeader`"));
             }
+            if !is_header_given && layouts.last().is_some_and(|before| layout.may_continue(before)) {
+                let reason = "this file seems to have no header, but those before it do";
+                let error = origin.error(Code::TypeMismatch, layout.skipped_lines + 1, reason);
+                return Err(error.with_hint("read it separately, or set `hasHeader` if this line is its header"));
+            }
             options.has_header = options.has_header.or(layout.has_header.then_some(true));
             files.push(layout.file(origin, &text));
             layouts.push(layout);
+            pause().await;
         }
         if files.is_empty() {
             let name = origins.first().map_or("", Origin::name);
@@ -175,7 +187,10 @@ fn declared_types(names: &[Arc<str>], options: &CsvOptions) -> Result<Vec<Option
     Ok(types)
 }
 
-struct Sample {
+struct Sample<'a> {
+    names: &'a [Arc<str>],
+    declared: &'a [Option<DataType>],
+    journal: &'a Journal,
     guesses: Vec<Guess>,
     rows: usize,
     bytes: usize,
@@ -183,7 +198,7 @@ struct Sample {
     first: Option<Grid>,
 }
 
-impl Sample {
+impl Sample<'_> {
     /// Reads from the first files, and from any later one that brings a column.
     async fn take(
         &mut self,
@@ -222,10 +237,17 @@ impl Sample {
                 let Some(chunk) = chunks.take(number).await? else { break };
                 let (grid, _) = Grid::new(chunk.bytes.clone(), &shape.layout, &options, budget)?;
                 for &(column, field) in &held {
-                    let guess = &mut self.guesses[column];
-                    if *guess == Guess::OPEN || wants_all && *guess != Guess::TEXT {
+                    let (before, declared) = (self.guesses[column], self.declared[column].as_ref());
+                    if before == Guess::OPEN || wants_all && before != Guess::TEXT {
                         let cells = grid.cells(field, 0..grid.rows(), Rows::All, &options.null_values, false)?;
-                        *guess = guess.observe(&cells, &options.spelling);
+                        self.guesses[column] = before.observe_as(declared, &cells, &options.spelling);
+                        let name = &self.names[column];
+                        if self.guesses[column] == Guess::TEXT
+                            && declared.is_none()
+                            && let Some((row, doubt)) = doubts::of_text(name, before, &cells, &options.spelling)
+                        {
+                            self.journal.suspect(name, files[file].remark(&chunk, grid.offset(row), &doubt));
+                        }
                     }
                 }
                 (self.rows, self.bytes) = (self.rows + grid.rows(), self.bytes + chunk.bytes.len());

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use dunnart_vector::{BlockReader, Budget, Chunk, Code, DataType, Mask, Result, Rows, Vector};
 
-use super::CsvOptions;
 use super::grid::Grid;
 use super::layout::Layout;
-use crate::text::{Flaw, Journal, Parser, TextChunk, TextFile, TypedColumn};
+use super::{CsvOptions, doubts};
+use crate::text::{Flaw, Guess, Journal, Parser, TextChunk, TextFile, TypedColumn};
 
 /// A layout, with the field in which it has each of the table's columns.
 pub struct Shape {
@@ -44,7 +44,7 @@ impl CsvParser {
             let strings = cells.strings();
             let fits = |row: usize| {
                 let text = strings.get(row).trim_ascii();
-                let fits = !cells.is_valid(row) || text.is_empty() || reading.value(text).is_some();
+                let fits = !cells.is_valid(row) || text.is_empty() || column.admits(text, &self.options.spelling);
                 if !fits {
                     flaws.push(Flaw { offset: grid.offset(row), reason: column.cannot_read(text) });
                 }
@@ -56,10 +56,29 @@ impl CsvParser {
         flaws.sort_by_key(|flaw| flaw.offset);
         Ok(())
     }
+
+    fn note_doubts(&self, chunk: &TextChunk, grid: &Grid, columns: &[usize]) {
+        let (file, layout) = (&self.files[chunk.file], &self.shapes[chunk.file].layout);
+        for column in columns.iter().filter_map(|&column| self.columns.get(column)) {
+            if let Some(suspicion) = &column.suspicion {
+                self.journal.doubt(&column.name, || Some(suspicion.clone()));
+            }
+        }
+        if let Some(offset) = grid.first_empty.filter(|_| self.options.skip_empty_rows.is_none()) {
+            let doubt = doubts::of_empty_row(layout.drops_empty_rows);
+            self.journal.doubt(&doubt, || Some(file.remark(chunk, offset, &doubt)));
+        }
+        // The last chunk of a stream has no rows, so it is not known which row is the last.
+        if let Some(last) = grid.rows().checked_sub(1).map(|row| grid.offset(row))
+            && let Some(doubt) = doubts::of_total(&chunk.bytes, last, layout.syntax.separator)
+        {
+            self.journal.doubt(&doubt, || Some(file.remark(chunk, last, &doubt)));
+        }
+    }
 }
 
 impl Parser for CsvParser {
-    fn parse(self: Arc<Self>, chunk: TextChunk, _: &[usize], budget: &Budget) -> Result<Chunk> {
+    fn parse(self: Arc<Self>, chunk: TextChunk, columns: &[usize], budget: &Budget) -> Result<Chunk> {
         let shape = &self.shapes[chunk.file];
         let (mut grid, mut flaws) = Grid::new(chunk.bytes.clone(), &shape.layout, &self.options, budget)?;
         if self.options.ignore_errors {
@@ -77,6 +96,7 @@ impl Parser for CsvParser {
                 char::from(syntax.separator),
             )));
         }
+        self.note_doubts(&chunk, &grid, columns);
         self.journal.skip(&self.files[chunk.file], &chunk, flaws);
         Ok(Chunk { rows: grid.rows(), reader: Box::new(Reader { parser: self, chunk, grid }) })
     }
@@ -103,14 +123,28 @@ impl BlockReader for Reader {
         let typed = &parser.columns[column];
         let Some(field) = shape.fields[column] else { return Ok(Vector::nulls(typed.ty(), range.len()).select(rows)) };
         let cells = parser.cells(&self.grid, field, column, range.clone(), rows)?;
-        typed.parse(&cells, &parser.options.spelling, &parser.journal).map_err(|misfit| {
+        let (file, spelling) = (&parser.files[self.chunk.file], &parser.options.spelling);
+        let offset = |cell: usize| {
             let row = match rows {
-                Rows::All => misfit.row,
-                Rows::Masked(mask) => mask.positions()[misfit.row] as usize,
-                Rows::Listed(positions) => positions[misfit.row] as usize,
+                Rows::All => cell,
+                Rows::Masked(mask) => mask.positions()[cell] as usize,
+                Rows::Listed(positions) => positions[cell] as usize,
             };
-            let line = self.chunk.line_at(self.grid.offset(range.start + row), shape.layout.syntax.line_break);
-            misfit.error(&parser.files[self.chunk.file].origin, line)
+            self.grid.offset(range.start + row)
+        };
+        if typed.guess == Guess::OPEN && typed.choice.reading.is_inferred {
+            let doubt = || doubts::of_unseen(&typed.name, &cells, spelling);
+            parser
+                .journal
+                .doubt(&typed.name, || doubt().map(|(cell, text)| file.remark(&self.chunk, offset(cell), &text)));
+        }
+        typed.parse(&cells, spelling, &parser.journal).map_err(|misfit| {
+            if misfit.makes_text
+                && let Some((cell, doubt)) = doubts::of_text(&typed.name, typed.guess, &cells, spelling)
+            {
+                parser.journal.suspect(&typed.name, file.remark(&self.chunk, offset(cell), &doubt));
+            }
+            misfit.error(&file.origin, self.chunk.line_at(offset(misfit.row), shape.layout.syntax.line_break))
         })
     }
 }

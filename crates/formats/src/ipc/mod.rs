@@ -22,7 +22,7 @@ use self::reader::{Dictionary, Reader};
 use crate::implied::{Implied, PathColumns};
 use crate::parquet::{corrupt, failed};
 use crate::store::{Entry, Fetches, ReadAhead, Store, list_all};
-use crate::widen::{merge_fields, places};
+use crate::widen::Union;
 
 /// Only the copy that one scan of remote files reads has fetches.
 pub struct ArrowTable(Arc<Files>, Option<Fetches>);
@@ -41,29 +41,19 @@ struct Files {
 impl ArrowTable {
     /// Lists the files and reads the metadata of their batches, and so blocks. Columns are matched by name.
     pub fn open(store: Arc<dyn Store>, patterns: &[String], path_columns: &PathColumns) -> Result<Self> {
-        let (mut found, mut fields) = (Vec::<File>::new(), Vec::new());
+        let mut found = Vec::new();
         let entries: Arc<[_]> = list_all(&*store, patterns, "arrow")?.into();
         let own = Arc::clone(&entries);
         let ends =
             ReadAhead::new(&store, own.len(), ReadAhead::EAGER, move |at| (own[at].clone(), File::ends(&own[at])));
         for (at, entry) in entries.iter().enumerate() {
             let (path, object) = (&entry.path, futures::executor::block_on(ends.take(at))?);
-            let file = File::open(&*store, entry.clone(), object).map_err(|error| failed(error, path, None))?;
-            if *file.schema.fields != fields {
-                merge_fields(&mut fields, &file.schema.fields, path)?;
-            }
-            found.push(file);
+            found.push(File::open(&*store, entry.clone(), object).map_err(|error| failed(error, path, None))?);
         }
-        let placed = |file: File| {
-            // A name may come twice, and so does not tell a place.
-            let own = if *file.schema.fields == fields {
-                (0..fields.len()).map(Some).collect()
-            } else {
-                places(&file.schema.fields, &fields)
-            };
-            (file, own)
-        };
-        let files: Vec<(File, Vec<_>)> = found.into_iter().map(placed).collect();
+        let Union { fields, places } =
+            Union::of(&found.iter().map(|file| (&file.schema.fields, &*file.entry.path)).collect::<Vec<_>>())?;
+        let places = places.into_iter().map(|own| own.unwrap_or_else(|| (0..fields.len()).map(Some).collect()));
+        let (files, mut fields): (Vec<(File, Vec<_>)>, _) = (found.into_iter().zip(places).collect(), fields.to_vec());
         let paths: Vec<_> = files.iter().map(|(file, _)| file.entry.path.as_str()).collect();
         let implied = Implied::new(path_columns, &fields, &paths, &|file, column| files[file].1[column].is_some())?;
         fields.extend(implied.fields().cloned());

@@ -15,6 +15,11 @@ use super::node::{Keys, Node};
 use super::scanner::{Document, Kind};
 use crate::text::{Reading, excerpt};
 
+/// A member that fewer than one in so many objects have is converted first, and then spread among nulls.
+const RARE: usize = 4;
+/// About what a value takes in a vector.
+const CELL_BYTES: usize = size_of::<u64>();
+
 pub enum Failure {
     Misfit(Box<Misfit>),
     Other(Error),
@@ -256,12 +261,29 @@ impl<'a> Converter<'a> {
         let is_wanted = |key: &[u8]| keys.place(key).is_some_and(|at| is_read[at]);
         let members = Members::of(self.document.scanner(), values, &is_wanted);
         let cells = placed(members, keys, fields.len() == keys.nodes.len()).map_err(Failure::Misfit)?;
+        // The nulls can dwarf the text, so they are refused before any is made.
+        let is_rare = |at: usize| cells[at].count() * RARE < values.len();
+        let spread = fields.iter().zip(&places).filter(|(_, at)| is_rare(**at)).map(|(field, _)| cells_of(&field.ty));
+        self.memory.grow(spread.sum::<usize>() * values.len() * CELL_BYTES).map_err(|error| {
+            error.with_hint("lower `mapInferenceThreshold` to read objects with rare keys as maps, or give a `schema`")
+        })?;
         let member = |(field, at): (&Field, usize)| {
-            self.nested(&cells[at].spans(0..values.len()), &keys.nodes[at].1, &field.ty)
-                .map_err(|failure| failure.within(|| format!(".{}", field.name)))
+            let node = &keys.nodes[at].1;
+            let vector = if is_rare(at) {
+                let (present, places) = cells[at].gathered(values.len());
+                self.nested(&present, node, &field.ty).map(|present| present.take(&places))
+            } else {
+                self.nested(&cells[at].spans(0..values.len()), node, &field.ty)
+            };
+            vector.map_err(|failure| failure.within(|| format!(".{}", field.name)))
         };
         Ok(Vector::structure(fields.iter().zip(places).map(member).collect::<Result<_, _>>()?, values.len()))
     }
+}
+
+/// How many slots each row of a type takes, even if it is null.
+fn cells_of(ty: &DataType) -> usize {
+    if let DataType::Struct(fields) = ty { fields.iter().map(|field| cells_of(&field.ty)).sum() } else { 1 }
 }
 
 fn wanted(node: &Node) -> String {

@@ -45,6 +45,21 @@ impl Cells {
         Spans::new(starts, ends)
     }
 
+    /// An empty span and then the values that count, with the place among those of each of so many `rows`.
+    pub fn gathered(&self, rows: usize) -> (Spans, Vec<u32>) {
+        let (mut starts, mut ends, mut places) = (vec![0], vec![0], vec![0; rows]);
+        for &[row, start, end] in self.0.chunk_by(|a, b| a[0] == b[0]).filter_map(<[_]>::last) {
+            places[row as usize] = starts.len() as u32;
+            starts.push(start);
+            ends.push(end);
+        }
+        (Spans::new(starts, ends), places)
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn bytes(&self) -> usize {
         size_of::<[u32; 3]>() * self.0.capacity()
     }
@@ -212,6 +227,15 @@ impl<'a> Members<'a> {
         let member = Member { key, first, cells: is_wanted.then(Cells::default) };
         self.slots.push(Slot { lead: Lead::NONE, member });
         self.slots.len() - 1
+    }
+
+    /// Each key that has been met, and where its first value starts.
+    pub fn keys(&self) -> impl Iterator<Item = (&[u8], usize)> {
+        self.slots.iter().skip(OVERFLOW + 1).map(|slot| (&*slot.member.key, slot.member.first))
+    }
+
+    pub fn has(&self, key: &[u8]) -> bool {
+        self.places.contains_key(key)
     }
 
     /// In the order in which they were met. If there are more than [`MAX_COLUMNS`], some may be missing.

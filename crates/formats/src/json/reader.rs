@@ -1,5 +1,6 @@
 //! Reads the columns of one chunk.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -86,10 +87,28 @@ impl Reader {
             }
             members = Members::of(scanner, &good, &is_wanted);
         }
+        if self.chunk.offset == 0 {
+            self.note_other_case(&members, columns);
+        }
         let cells = placed(members, keys, !columns.is_empty()).map_err(|misfit| self.error(&misfit, false))?;
         self.memory.resize(cells.iter().map(Cells::bytes).sum())?;
         self.values = Values::Members(cells);
         Ok(rows)
+    }
+
+    /// Keys are matched exactly, so one in another letter case leaves its column null.
+    fn note_other_case(&self, members: &Members, columns: &[usize]) {
+        let JsonParser { columns: all, journal, files, .. } = &*self.parser;
+        let names = columns.iter().filter_map(|&column| Some(&all.keys.nodes.get(column)?.0));
+        let absent: HashMap<_, _> =
+            names.filter(|name| !members.has(name.as_bytes())).map(|name| (name.to_lowercase(), name)).collect();
+        for (key, first) in members.keys().filter(|_| !absent.is_empty()) {
+            let key = String::from_utf8_lossy(key);
+            if let Some(name) = absent.get(&key.to_lowercase()) {
+                let doubt = format!("key {key:?} is not read as column {name:?}, as letter case counts in JSON");
+                journal.doubt(name, || Some(files[self.chunk.file].remark(&self.chunk, first, &doubt)));
+            }
+        }
     }
 
     /// The others are an error, or are reported.

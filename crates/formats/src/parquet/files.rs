@@ -12,7 +12,7 @@ use super::leaf::Leaf;
 use super::reader::Reader;
 use crate::implied::{Implied, PathColumns};
 use crate::store::{Entry, FILES_AT_ONCE, Store, list_all};
-use crate::widen::{merge_fields, places, widen};
+use crate::widen::{Union, widen};
 
 #[derive(Clone)]
 pub struct Files {
@@ -59,19 +59,13 @@ impl Files {
             Err(error) => Err(failed(error, &entry.path, None)),
         };
         let found: Vec<_> = block_on(stream::iter(entries).map(read).buffered(FILES_AT_ONCE).try_collect())?;
-        let (first, _) =
-            found.first().ok_or_else(|| Error::new(Code::InvalidArgument, "the list of files is empty"))?;
-        let mut fields = Arc::clone(&first.schema.fields);
-        for (footer, entry) in &found[1..] {
-            if footer.schema.fields != fields {
-                let mut merged = fields.to_vec();
-                merge_fields(&mut merged, &footer.schema.fields, &entry.path)?;
-                fields = merged.into();
-            }
+        if found.is_empty() {
+            return Err(Error::new(Code::InvalidArgument, "the list of files is empty"));
         }
+        let schemas: Vec<_> = found.iter().map(|(footer, entry)| (&footer.schema.fields, &*entry.path)).collect();
+        let Union { fields, places } = Union::of(&schemas)?;
         let (mut files, mut blocks, mut rows) = (Vec::new(), 0, 0);
-        for (footer, entry) in found.into_iter().filter(|(footer, _)| footer.rows > 0) {
-            let columns = (footer.schema.fields != fields).then(|| places(&footer.schema.fields, &fields));
+        for ((footer, entry), columns) in found.into_iter().zip(places).filter(|((footer, _), _)| footer.rows > 0) {
             let first_block = blocks;
             (blocks, rows) = (blocks + footer.groups.len(), rows + footer.rows);
             files.push(File { entry, footer, first_block, columns });

@@ -2,6 +2,7 @@
 
 mod ahead;
 mod confined;
+mod held;
 mod local;
 mod names;
 mod remote;
@@ -18,6 +19,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 
 pub use self::ahead::{Fetches, ReadAhead};
 pub use self::confined::{Allowed, ConfinedStore};
+pub use self::held::HeldStore;
 pub use self::local::LocalStore;
 use self::local::real_path;
 pub use self::names::has_extension;

@@ -63,6 +63,11 @@ impl TextFile {
         self.packing.is_plain().then(|| entry.version.size.saturating_sub((self.packing.mark + self.start) as u64))
     }
 
+    /// Says something of the line that an `offset` within one of its chunks is on.
+    pub fn remark(&self, chunk: &TextChunk, offset: usize, text: &str) -> String {
+        format!("{}:{}: {text}", self.origin.name(), chunk.line_at(offset, self.framing.line_break()))
+    }
+
     pub fn too_long(origin: &Origin, line: u64, why: &str) -> Error {
         let reason = format!("the record that starts here is longer than {} MiB, or {why}", MAX_RECORD_BYTES >> 20);
         origin.error(Code::LimitExceeded, line, &reason)

@@ -12,12 +12,16 @@ pub struct TypedColumn {
     pub name: Arc<str>,
     pub guess: Guess,
     pub choice: Choice,
+    /// Why it may not be meant as the text that it is read as.
+    pub suspicion: Option<String>,
 }
 
 /// A value that cannot be read.
 pub struct Misfit {
     pub row: usize,
     pub reason: String,
+    /// Whether the column is text from the next attempt on.
+    pub makes_text: bool,
     hint: &'static str,
 }
 
@@ -39,6 +43,20 @@ impl TypedColumn {
         &self.choice.reading.ty
     }
 
+    fn declared(&self) -> Option<&DataType> {
+        (!self.choice.reading.is_inferred).then(|| self.ty())
+    }
+
+    /// Whether a value fits the declared type, as it is spelt so far or as the value may show it to be.
+    pub fn admits(&self, text: &[u8], spelling: &Spelling) -> bool {
+        let respelt = |guess| Guess::choose(&[(guess, self.declared().cloned())], spelling).remove(0).reading;
+        self.choice.reading.value(text).is_some()
+            || self
+                .guess
+                .unless_ended(text, spelling)
+                .is_some_and(|guess| guess != self.guess && respelt(guess).value(text).is_some())
+    }
+
     pub fn cannot_read(&self, text: &[u8]) -> String {
         format!("cannot read {} in column {:?} as {}", excerpt(text), self.name, self.ty())
     }
@@ -48,11 +66,11 @@ impl TypedColumn {
         let Choice { reading, rival } = &self.choice;
         let (name, ty) = (&self.name, self.ty());
         let learn = || {
-            let guess = self.guess.observe(cells, spelling);
-            // Of a declared type, only the spelling can be learnt.
-            if guess != self.guess && (reading.is_inferred || guess != Guess::TEXT) {
+            let guess = self.guess.observe_as(self.declared(), cells, spelling);
+            if guess != self.guess {
                 journal.learn(name, guess);
             }
+            reading.is_inferred && guess == Guess::TEXT
         };
         if let Some(rival) = rival {
             let strings = cells.strings();
@@ -74,12 +92,13 @@ impl TypedColumn {
                 return Err(Misfit {
                     row,
                     reason: format!("{} in column {name:?} could be {what}", excerpt(text(row))),
+                    makes_text: false,
                     hint,
                 });
             }
         }
         reading.parse(cells).map_err(|row| {
-            learn();
+            let makes_text = learn();
             let reason = self.cannot_read(cells.strings().get(row));
             let hint = if reading.is_inferred {
                 "the type was inferred from the first rows, and the query could not start again: set it in `types`, \
@@ -87,7 +106,7 @@ impl TypedColumn {
             } else {
                 "declare another type, list the value in `nullValues`, or drop such rows with `ignoreErrors`"
             };
-            Misfit { row, reason, hint }
+            Misfit { row, reason, makes_text, hint }
         })
     }
 }

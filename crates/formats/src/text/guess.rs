@@ -3,7 +3,8 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use dunnart_vector::{DataType, Vector};
+use chrono::format::StrftimeItems;
+use dunnart_vector::{Code, DataType, Error, Result, Vector};
 
 use super::moment::DateOrder::{self, DayFirst, MonthFirst};
 use super::number::Marks;
@@ -36,6 +37,8 @@ const CANDIDATES: [(DataType, Marks, Option<DateOrder>); 19] = {
 };
 
 /// Sets of candidates, a bit for each.
+const NUMBERS: u32 = 0b111_1111 << 1;
+const DATES: u32 = 0b11_1111_1111 << 9;
 const PLAIN_DOUBLE: u32 = 1 << 3;
 const POINT: u32 = PLAIN_DOUBLE | 1 << 4 | 1 << 6;
 const COMMA: u32 = 1 << 5 | 1 << 7;
@@ -73,6 +76,17 @@ pub struct Choice {
 }
 
 impl Spelling {
+    /// A pattern of `strftime`, as DuckDB spells it.
+    pub fn pattern(format: &str) -> Result<Arc<str>> {
+        // The library's `%f` counts nanoseconds, where DuckDB's is a fraction.
+        let pattern = format.replace(".%f", "%.f").replace(".%g", "%.f");
+        if StrftimeItems::new(&pattern).parse().is_err() {
+            let error = Error::new(Code::InvalidArgument, format!("{format:?} is not a pattern of strftime"));
+            return Err(error.with_hint("write it as in '%d.%m.%Y %H:%M:%S'"));
+        }
+        Ok(pattern.into())
+    }
+
     fn reading(&self, ty: DataType, marks: Marks, order: Option<DateOrder>, is_inferred: bool) -> Reading {
         let format = match ty {
             DataType::Date => self.date_format.clone(),
@@ -129,24 +143,51 @@ impl Guess {
             self = self.with(strings.get(row), spelling);
         }
         let misfit = |at: Option<usize>| Some((at?, spelling.candidate(at?).parse(cells).err()?));
-        while let Some((at, row)) = self.leaders().into_iter().find_map(misfit) {
+        while let Some((at, row)) = self.leaders(spelling).into_iter().find_map(misfit) {
             self = Self(self.0 & !(1 << at)).with(strings.get(row), spelling);
         }
         self
     }
 
-    /// The first candidate, and the first of the rival convention.
-    fn leaders(self) -> [Option<usize>; 2] {
+    /// As [`Self::observe`], for a column whose type is `declared`. Its values say only how that is spelt, and one that
+    /// is wrong in any spelling says nothing.
+    pub fn observe_as(self, declared: Option<&DataType>, cells: &Vector, spelling: &Spelling) -> Self {
+        let Some(ty) = declared else { return self.observe(cells, spelling) };
+        let family = Self(match ty {
+            DataType::Date | DataType::Timestamp | DataType::TimestampNs | DataType::TimestampTz => DATES,
+            _ if ty.is_numeric() => NUMBERS,
+            _ => return Self::TEXT,
+        });
+        match self.observe(cells, spelling) {
+            Self::OPEN => Self::OPEN,
+            all if all.and(family) != Self::TEXT => all.and(family),
+            _ => {
+                let strings = cells.strings();
+                let values = (0..cells.len()).filter(|&row| cells.is_valid(row)).map(|row| strings.get(row));
+                values.fold(self.and(family), |guess, text| guess.unless_ended(text, spelling).unwrap_or(guess))
+            }
+        }
+    }
+
+    /// As [`Self::with`], or `None` if the value would leave nothing but text.
+    pub fn unless_ended(self, text: &[u8], spelling: &Spelling) -> Option<Self> {
+        Some(self.with(text, spelling)).filter(|&guess| guess != Self::TEXT)
+    }
+
+    /// The first candidate, and the first of the rival convention. What fits a given format is a date, digits or not.
+    fn leaders(self, spelling: &Spelling) -> [Option<usize>; 2] {
+        let has_format = spelling.date_format.is_some() || spelling.timestamp_format.is_some();
+        let set = if has_format && self.0 & DATES != 0 { self.0 & DATES } else { self.0 };
         let first = |set: u32| (set != 0).then(|| set.trailing_zeros() as usize);
         let rivals =
             |at: usize| RIVALS.iter().find_map(|pair| Some(pair[1 - pair.iter().position(|set| set >> at & 1 == 1)?]));
-        [first(self.0), first(self.0).and_then(rivals).and_then(|rivals| first(self.0 & rivals))]
+        [first(set), first(set).and_then(rivals).and_then(|rivals| first(set & rivals))]
     }
 
     /// How to read each column of one table, given its guess and any type that was declared for it. A column that could
     /// follow either of two conventions follows the one that the others are known to.
     pub fn choose(columns: &[(Self, Option<DataType>)], spelling: &Spelling) -> Vec<Choice> {
-        let proven = columns.iter().fold(0, |proven, (guess, _)| match guess.leaders() {
+        let proven = columns.iter().fold(0, |proven, (guess, _)| match guess.leaders(spelling) {
             [Some(at), None] => proven | 1 << at,
             _ => proven,
         });
@@ -156,7 +197,7 @@ impl Guess {
             disproven |= if proven & a == 0 && proven & b != 0 { a } else { 0 };
         }
         let choose = |(guess, declared): &(Self, Option<DataType>)| {
-            let leaders = match if *guess == Self::OPEN { [None; 2] } else { guess.leaders() } {
+            let leaders = match if *guess == Self::OPEN { [None; 2] } else { guess.leaders(spelling) } {
                 [Some(at), rival @ Some(_)] if disproven >> at & 1 == 1 => [rival, None],
                 [at, Some(rival)] if disproven >> rival & 1 == 1 => [at, None],
                 [Some(at), _] if 1 << at == PLAIN_DOUBLE && !spelling.doubts_points => [Some(at), None],

@@ -11,6 +11,7 @@ use super::guess::Guess;
 /// After so many restarts all of the text is sampled, so that a query does not restart once for each column.
 const MOST_HASTY_RESTARTS: usize = 2;
 const MOST_EXAMPLES: usize = 100;
+const MOST_DOUBTS: usize = 10;
 
 #[derive(Debug, Default)]
 pub struct Journal(Mutex<Entries>);
@@ -26,6 +27,10 @@ struct Entries {
     /// By file and offset of the chunk, so that a second scan does not count them again.
     skipped: HashMap<(usize, u64), usize>,
     examples: BTreeMap<(usize, u64), SkippedRow>,
+    /// By column: why it may not be meant as text. Of no interest unless the query reads it.
+    suspicions: BTreeMap<Arc<str>, String>,
+    /// By subject: what the user should know was read one way, but may be meant another.
+    doubts: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug)]
@@ -57,10 +62,37 @@ impl Journal {
         (entries.skipped.values().sum(), entries.examples.values().cloned().collect())
     }
 
-    /// A new attempt may cut its chunks elsewhere.
-    pub fn forget_skipped(&self) {
+    pub fn doubts(&self) -> Vec<String> {
+        self.0.lock().doubts.values().cloned().collect()
+    }
+
+    /// A new attempt may cut its chunks elsewhere, and read them otherwise.
+    pub fn forget_reports(&self) {
         let mut entries = self.0.lock();
-        (entries.skipped, entries.examples) = Default::default();
+        (entries.skipped, entries.examples, entries.doubts) = Default::default();
+    }
+
+    /// The query has stumbled over a type, perhaps before it read the column that is to blame.
+    pub fn voice_suspicions(&self) {
+        let suspicions = self.0.lock().suspicions.clone();
+        suspicions.into_iter().for_each(|(column, message)| self.doubt(&column, || Some(message)));
+    }
+
+    /// Only the first on each subject is kept.
+    pub(crate) fn doubt(&self, subject: &str, message: impl FnOnce() -> Option<String>) {
+        let is_wanted = |entries: &Entries| entries.doubts.len() < MOST_DOUBTS && !entries.doubts.contains_key(subject);
+        let is_new = is_wanted(&self.0.lock());
+        if let Some(message) = is_new.then(message).flatten() {
+            self.0.lock().doubts.entry(subject.into()).or_insert(message);
+        }
+    }
+
+    pub(crate) fn suspect(&self, column: &Arc<str>, message: String) {
+        self.0.lock().suspicions.entry(Arc::clone(column)).or_insert(message);
+    }
+
+    pub(crate) fn suspicion(&self, column: &str) -> Option<String> {
+        self.0.lock().suspicions.get(column).cloned()
     }
 
     pub(crate) fn guess(&self, column: &str) -> Guess {
