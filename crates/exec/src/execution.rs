@@ -254,7 +254,7 @@ impl Scope {
 }
 
 /// Cuts `0..len` into ranges of at most `size`.
-pub(crate) fn ranges(len: usize, size: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+pub fn ranges(len: usize, size: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
     (0..len).step_by(size).map(move |start| start..len.min(start + size))
 }
 

@@ -37,6 +37,15 @@ pub use crate::pool::{Task, catching, spawn};
 pub use crate::source::Collected;
 pub use crate::stored::StoredTable;
 
+/// What operators are made of, for crates that have operators of their own.
+pub mod parts {
+    pub use crate::as_of::search::{bisect_each, count_before};
+    pub use crate::execution::ranges;
+    pub use crate::key::{GroupIndex, equal_rows, order_by_target};
+    pub use crate::pool::{Busy, give_way};
+    pub use crate::sort::Direction;
+}
+
 /// Runs a query to its end, and gives its output in order.
 pub async fn collect(execution: &Arc<Execution>, query: &Query) -> Result<Collected> {
     let _busy = Busy::new(execution.settings.threads);

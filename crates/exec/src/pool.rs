@@ -86,7 +86,7 @@ pub async fn catching<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
 }
 
 /// Goes to the back of the queue, if another task is waiting and this one has had its turn.
-pub(crate) async fn give_way() {
+pub async fn give_way() {
     let mut waited = POOL.queued.load(Relaxed) == 0 || TURN_START.get().is_some_and(|start| start.elapsed() < TURN);
     poll_fn(|context| {
         if std::mem::replace(&mut waited, true) {
@@ -99,10 +99,10 @@ pub(crate) async fn give_way() {
 }
 
 /// While one of these lives, the pool may grow to `threads`, and idle workers expect more work soon.
-pub(crate) struct Busy(());
+pub struct Busy(());
 
 impl Busy {
-    pub(crate) fn new(threads: usize) -> Self {
+    pub fn new(threads: usize) -> Self {
         POOL.most_threads.fetch_max(threads, Relaxed);
         POOL.running_phases.fetch_add(1, Relaxed);
         Self(())

@@ -9,7 +9,7 @@
 //! Memory: the right side's rows, and 12 bytes more for each. What does not fit is spilled.
 
 mod by_key;
-mod search;
+pub(crate) mod search;
 mod spilled;
 mod timeline;
 

@@ -10,7 +10,7 @@ const NEAR: usize = 8;
 
 /// As `partition_point`. It is quickest when the answer is at most a few places past `hint`.
 #[inline(always)]
-pub(crate) fn count_before<T>(values: &[T], hint: usize, is_before: impl Fn(&T) -> bool) -> usize {
+pub fn count_before<T>(values: &[T], hint: usize, is_before: impl Fn(&T) -> bool) -> usize {
     if let Some(near) = values.get(hint.wrapping_sub(1)..).and_then(<[T]>::first_chunk::<NEAR>) {
         let count = near.iter().filter(|value| is_before(value)).count();
         if (1..NEAR).contains(&count) {
@@ -36,7 +36,7 @@ fn search_from<T>(values: &[T], hint: usize, is_before: impl Fn(&T) -> bool) -> 
 
 /// The `partition_point` in each of `spans` of `values`, as a place among all values. `is_before` is also told the
 /// number of the span. All bisections take each step together, which keeps many cache misses in flight.
-pub(crate) fn bisect_each<T>(
+pub fn bisect_each<T>(
     values: &[T],
     mut spans: Vec<Range<u32>>,
     is_before: impl Fn(usize, &T) -> bool,

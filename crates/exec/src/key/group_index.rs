@@ -27,7 +27,7 @@ pub(crate) enum Groups {
     Slots(Vec<u32>),
 }
 
-pub(crate) struct GroupIndex {
+pub struct GroupIndex {
     types: Arc<[DataType]>,
     coders: Vec<Coder>,
     layout: Layout,
@@ -63,7 +63,7 @@ enum Slots {
 }
 
 impl GroupIndex {
-    pub(crate) fn new(types: Arc<[DataType]>, expected_rows: usize) -> Self {
+    pub fn new(types: Arc<[DataType]>, expected_rows: usize) -> Self {
         let coder = |ty: &DataType| match ty.storage() {
             Storage::Bytes => Coder::Strings(Box::default()),
             Storage::List | Storage::Struct => Coder::Composite(Box::new(Composite::new(ty, expected_rows))),
@@ -93,8 +93,12 @@ impl GroupIndex {
         next
     }
 
-    pub(crate) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.keys[0].len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
     }
 
     /// Whether finding a key goes through a hash table, for the whole key or for one of its columns.
@@ -102,7 +106,7 @@ impl GroupIndex {
         matches!(self.slots, Slots::Hashed(_)) || self.coders.iter().any(|coder| coder.len() * 2 > self.len())
     }
 
-    pub(crate) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         let coders = self.coders.iter().map(|coder| match coder {
             Coder::AsThemselves => 0,
             Coder::Strings(interner) => interner.bytes(),
@@ -137,8 +141,8 @@ impl GroupIndex {
         Ok(few.map_or_else(|| Groups::Slots(self.find_or_add(&coded, rows)), Groups::Few))
     }
 
-    /// As [`Self::assign`], as the group of each row.
-    pub(crate) fn slots(&mut self, keys: &Batch) -> Result<Vec<u32>> {
+    /// The group of each row. Those that are new are added.
+    pub fn slots(&mut self, keys: &Batch) -> Result<Vec<u32>> {
         if keys.rows == 0 {
             return Ok(Vec::new());
         }
@@ -153,7 +157,7 @@ impl GroupIndex {
     }
 
     /// The key columns, with a row for each group.
-    pub(crate) fn finish(self) -> Result<Vec<Vector>> {
+    pub fn finish(self) -> Result<Vec<Vector>> {
         if self.len() == 0 {
             return Ok(self.types.iter().map(Vector::empty).collect());
         }

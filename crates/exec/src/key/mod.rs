@@ -23,15 +23,17 @@ mod values;
 
 pub(crate) use cutoff::Cutoff;
 pub(crate) use filter::KeyFilter;
-pub(crate) use group_index::{GroupIndex, Groups};
+pub use group_index::GroupIndex;
+pub(crate) use group_index::Groups;
 pub(crate) use hash::{hash_rows, hash_rows_anew, hash_rows_stably};
 pub(crate) use interner::Interner;
 pub(crate) use join_index::JoinIndex;
 pub(crate) use join_rows::JoinRows;
-pub(crate) use partition::order_by_target;
+pub use partition::order_by_target;
 pub(crate) use shared::{running_totals, settled, shared, tabulate};
 pub(crate) use survey::Survey;
-pub(crate) use values::{as_ints, equal_rows};
+pub(crate) use values::as_ints;
+pub use values::equal_rows;
 
 /// Stands for no slot and no row.
 pub(crate) const NONE: u32 = u32::MAX;

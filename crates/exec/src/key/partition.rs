@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// A stable counting sort. It gives the rows in order of their target, and where each of `count` targets has its rows.
-pub(crate) fn order_by_target(targets: &[u32], count: usize) -> (Vec<u32>, Vec<Range<usize>>) {
+pub fn order_by_target(targets: &[u32], count: usize) -> (Vec<u32>, Vec<Range<usize>>) {
     let mut cursors = vec![0; count];
     targets.iter().for_each(|&target| cursors[target as usize] += 1);
     dunnart_kernels::running_totals(&mut cursors);

@@ -19,7 +19,7 @@ fn string_ids(left: &Vector, right: &Vector) -> Option<(Ints, Ints)> {
 }
 
 /// Where the two hold the same value, null being the same as null.
-pub(crate) fn equal_rows(left: &Vector, right: &Vector) -> Mask {
+pub fn equal_rows(left: &Vector, right: &Vector) -> Mask {
     let rows = left.len();
     let ints = as_ints(left).zip(as_ints(right)).or_else(|| string_ids(left, right));
     let equal = match (ints, left.entries().data()) {

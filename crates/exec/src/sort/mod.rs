@@ -21,10 +21,10 @@ use dunnart_vector::{Batch, DataType, Result};
 pub(crate) use self::bar::TextBar;
 pub(crate) use self::codes::{fits_long_codes, order_codes};
 use self::external::sort_spilled;
-pub(crate) use self::order::Direction;
+pub use self::order::Direction;
 use self::order::{Entry, RowOrder};
 pub(crate) use self::top::top;
-use crate::execution::{Scope, ranges, spread_over};
+use crate::execution::{Execution, Scope, ranges, spread_over};
 use crate::key::order_by_target;
 use crate::output::concat_columns;
 use crate::pipeline::Pipeline;
@@ -99,6 +99,13 @@ pub(crate) async fn sorted_rows(scope: &Scope, all: &Batch, keys: &[(usize, Dire
     }
     let sorting = Sorting::new(scope, all, keys).await?;
     Ok(scope.map((0..sorting.count).collect(), move |range| Ok(sorting.rows(range))).await?.concat())
+}
+
+impl Execution {
+    /// The positions of all rows, in a stable order by `keys`.
+    pub async fn sorted_rows(self: &Arc<Self>, all: &Batch, keys: &[(usize, Direction)]) -> Result<Vec<u32>> {
+        sorted_rows(&Scope::unmetered(self), all, keys).await
+    }
 }
 
 /// Whether some rows, of which there are few, are in the order of `keys` as they are.

@@ -11,9 +11,9 @@ use super::radix::sort_entries;
 use crate::key::as_ints;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Direction {
-    pub(crate) descending: bool,
-    pub(crate) nulls_first: bool,
+pub struct Direction {
+    pub descending: bool,
+    pub nulls_first: bool,
 }
 
 /// A prefix of a row's keys, above the row's position. The position makes every sort stable.

@@ -1,0 +1,7 @@
+//! Live tables, against operators that are written in the plainest way, over rows of values.
+
+mod memory;
+mod model;
+mod random;
+mod sums;
+mod support;
