@@ -89,3 +89,14 @@ test('a key that falls is found wherever it does, also across a gap', async (t) 
     }
   }
 })
+
+test('lists that are too long for the cache keep every value, in order', async (t) => {
+  const [rows, groups] = [300_000, 7]
+  const expected = Array.from({ length: groups }, (_, group) => {
+    const all = Array.from({ length: Math.ceil((rows - group) / groups) }, (_, at) => group + at * groups)
+    return { all, texts: all.filter((i) => i % 5 > 0).join(','), n: all.length }
+  })
+  const sql = `select list(i) as "all", string_agg(i::varchar) filter (where i % 5 > 0) as texts, count(*) as n
+    from range(${rows}) t(i) group by i % ${groups} order by min(i)`
+  for (const threads of [1, 3]) t.deepEqual(await new Context({ threads }).sql(sql).toArray(), expected)
+})

@@ -39,9 +39,9 @@ interface Result {
   theirs?: Timing
 }
 
-async function fastest(engine: Engine, sql: string, runs: number): Promise<Timing> {
+async function fastest(engine: Engine, sql: string, runs: number, patience: number): Promise<Timing> {
   const best = { wall: Infinity, cpu: Infinity }
-  for (let run = 0, spent = 0; run < runs && spent < REPEAT_MS; run++) {
+  for (let run = 0, spent = 0; run < runs && spent < patience; run++) {
     const [start, before] = [performance.now(), process.cpuUsage()]
     await engine.answer(sql)
     const [wall, { user, system }] = [performance.now() - start, process.cpuUsage(before)]
@@ -70,7 +70,7 @@ async function queryOf(dunnart: Dunnart, { call, kind }: Case): Promise<string> 
     : `select ${consume('v')} from (select ${call} as v ${from})`
 }
 
-function report(count: number, results: Result[]): string[] {
+function report(count: number, results: Result[], isSurvey: boolean): string[] {
   const gain = ({ ours, theirs }: Result) => theirs!.wall / ours.wall
   const compared = results.filter(({ theirs }) => theirs).toSorted((a, b) => gain(a) - gain(b))
   const alone = results.filter(({ theirs }) => !theirs).toSorted((a, b) => b.ours.wall - a.ours.wall)
@@ -81,10 +81,11 @@ function report(count: number, results: Result[]): string[] {
     ...(theirs ? [figure(theirs.wall), ratio(theirs.wall / ours.wall), ratio(theirs.cpu / ours.cpu)] : []),
   ]
   const fewer = results.filter(({ rows }) => rows < count).length
+  const shortcuts = `A case that takes over ${REPEAT_MS} ms is run once. ${fewer} that are slow or have wide inputs ran on fewer rows.`
   return [
     `## Functions on ${count.toLocaleString('en')} rows in memory`,
     `Geometric mean over ${compared.length} cases: ${ratio(geometricMean(compared.map(gain)))} DuckDB.`,
-    `A case that takes over ${REPEAT_MS} ms is run once. ${fewer} that are slow or have wide inputs ran on fewer rows.`,
+    ...(isSurvey ? [shortcuts] : []),
     table(
       ['Call, input', 'Rows', 'Dunnart (ms)', 'DuckDB (ms)', 'Ratio', 'Ratio of CPU time'],
       [...compared, ...alone].map(line),
@@ -95,7 +96,11 @@ function report(count: number, results: Result[]): string[] {
 export async function functions(options: Options) {
   const { scale, threads, runs } = options
   const count = Math.ceil(scale * ROWS_PER_SCALE)
-  const cases = options.chosen([...casesOf(await entries()), ...LANGUAGE], ({ name }) => name)
+  const known = [...casesOf(await entries()), ...LANGUAGE]
+  const cases = options.chosen(known, ({ name }) => name)
+  // Cases that were asked for by name get every run, on all the rows.
+  const isSurvey = cases.length === known.length
+  const patience = isSurvey ? REPEAT_MS : Infinity
   const [dunnart, duckdb] = [new Dunnart({ threads }), await DuckDB.open(threads)]
   const faults: string[] = []
   const file = join(options.data, `functions-${process.pid}.parquet`)
@@ -112,8 +117,10 @@ export async function functions(options: Options) {
     for (const of of some) {
       try {
         const sql = await queryOf(dunnart, of)
-        const ours = await fastest(dunnart, sql, runs)
-        const theirs = await fastest(duckdb, sql, runs).catch((error) => (of.shared ? Promise.reject(error) : null))
+        const ours = await fastest(dunnart, sql, runs, patience)
+        const theirs = await fastest(duckdb, sql, runs, patience).catch((error) =>
+          of.shared ? Promise.reject(error) : null,
+        )
         timed.push({ of, input, rows, ours, ...(theirs && { theirs }) })
       } catch (error) {
         faults.push(`- \`${of.call}\`, ${input}: ${(error as Error).message.split('\n')[0]}`)
@@ -128,14 +135,14 @@ export async function functions(options: Options) {
     columnsOf([of]).every((name) => NARROW.includes(name))
   const results: Result[] = []
   for (const input of ['distinct', 'repeated']) {
-    const first = await timeAll(cases, input, Math.min(count, FEWER_ROWS))
+    const first = await timeAll(cases, input, isSurvey ? Math.min(count, FEWER_ROWS) : count)
     const quick = first.filter(goesOn).map(({ of }) => of)
     results.push(...first.filter((result) => !goesOn(result)), ...(await timeAll(quick, input, count)))
   }
   await Promise.all([dunnart.close(), duckdb.close()])
 
   publish(options.out, `functions-${count}`, [
-    ...report(count, results),
+    ...report(count, results, isSurvey),
     ...(faults.length > 0 ? [`These cases failed:\n\n${faults.join('\n')}`] : []),
   ])
   if (faults.length > 0) process.exitCode = 1

@@ -17,6 +17,7 @@ pub fn never_null(expr: &Expr, plan: &Plan) -> bool {
         Kind::Column(id) => column_never_null(*id, plan),
         Kind::Literal(value) => !value.is_null(),
         Kind::IsNull | Kind::Same => true,
+        Kind::Call(function) => function.name == "struct_pack",
         Kind::Coalesce => expr.args.last().is_some_and(|last| never_null(last, plan)),
         Kind::Cast { or_null: false } => never_null(&expr.args[0], plan),
         _ => false,

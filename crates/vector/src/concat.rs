@@ -33,6 +33,13 @@ impl Vector {
             Data::Bytes(strings) if strings.bytes.len() <= 2 * strings.spans.total() => Ok(self.clone()),
             Data::Constant(value) => Ok(value.detached()?.repeat(0, self.len()).and_valid(self.validity().cloned())),
             Data::Dictionary { entries, .. } if is_small(entries, self.len()) => Ok(self.clone()),
+            Data::Struct(fields) => {
+                let fields = fields.iter().map(Vector::detached).collect::<Result<_>>()?;
+                Ok(Vector::structure(fields, self.len()).and_valid(self.validity().cloned()))
+            }
+            Data::List { spans, elements } if spans.as_one_range() == Some(0..elements.len()) => {
+                Ok(Vector::list(spans.clone(), elements.detached()?).and_valid(self.validity().cloned()))
+            }
             _ => Self::concat(&[self]),
         }
     }
@@ -137,7 +144,7 @@ fn concat_flat(parts: &[Vector]) -> Result<Vector> {
             let spans = Spans::from_lengths(lengths)?;
             let elements: Vec<Vector> = each!(Data::List { spans, elements } => match spans.as_one_range() {
                 Some(range) => elements.slice(range),
-                None => elements.take(&spans.iter().flatten().map(|at| at as u32).collect::<Vec<_>>()),
+                None => elements.take(&spans.covered()),
             })
             .collect();
             Vector::list(spans, Vector::concat(&elements.iter().collect::<Vec<_>>())?)

@@ -84,6 +84,13 @@ impl Spans {
         shares_offsets.then_some(*first as usize..*last as usize)
     }
 
+    /// The positions that the rows cover, one row after another.
+    pub fn covered(&self) -> Vec<u32> {
+        let mut positions = Vec::with_capacity(self.total());
+        self.starts.iter().zip(self.ends.iter()).for_each(|(&start, &end)| positions.extend(start..end));
+        positions
+    }
+
     pub fn bytes(&self) -> usize {
         self.len() * if self.as_one_range().is_some() { 4 } else { 8 }
     }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use dunnart_expr::{Accumulator, Grouping};
-use dunnart_vector::{Batch, Budget, Reservation, Result, Vector};
+use dunnart_expr::{Accumulator, AggregateCall, AggregateFunction, Grouping};
+use dunnart_vector::{Batch, Budget, DataType, Reservation, Result, Vector};
 
 use super::Reduction;
 use crate::key::{GroupIndex, Groups};
@@ -53,6 +53,20 @@ impl GroupTable {
 
     pub(super) fn is_hashed(&self) -> bool {
         self.index.as_ref().is_some_and(GroupIndex::is_hashed)
+    }
+
+    /// Whether it collects values, and has so many that sorting more of them into their groups would leave the cache.
+    pub(super) fn has_long_lists(&self) -> bool {
+        const ROWS_IN_CACHE: usize = 64 << 10;
+        const LONG: usize = 16;
+        let calls = || self.reduction.calls.iter().map(|(call, _)| call);
+        let collects = |call: &AggregateCall| call.function == AggregateFunction::Collect;
+        // Each emptying of the table repeats the other states, which sketches and tallies are too large for.
+        let is_small = |call: &AggregateCall| call.ty.element().is_none() && call.ty != DataType::Binary;
+        self.index.is_some()
+            && self.rows_seen >= ROWS_IN_CACHE.max(LONG * self.len())
+            && calls().any(collects)
+            && calls().all(|call| collects(call) || is_small(call))
     }
 
     pub(super) fn add(&mut self, batch: &Batch) -> Result<()> {

@@ -22,6 +22,8 @@ const MOST_PARTITIONS: usize = 512;
 
 /// About how many rows are cut into partitions at a time.
 const CHUNK_ROWS: usize = 1 << 16;
+/// Batches of larger groups are cut one by one, since joining them would copy their lists.
+const LARGE_GROUP_BYTES: usize = 256;
 
 pub(super) async fn merge(scope: &Scope, aggregation: Arc<Aggregation>, mut workers: Vec<Worker>) -> Result<Pipeline> {
     let mut memory = scope.budget().reservation("an aggregation");
@@ -121,9 +123,13 @@ async fn partition(scope: &Scope, batches: Vec<Batch>, count: usize, keys: usize
         let sorted = batch.take(&order);
         Ok(ranges.into_iter().map(|range| sorted.slice(range)).collect::<Vec<_>>())
     };
-    let chunk_rows = rows.div_ceil(2 * scope.threads()).min(CHUNK_ROWS);
+    let chunks = if batches.iter().map(Batch::bytes).sum::<usize>() > LARGE_GROUP_BYTES * rows {
+        batches.into_iter().map(|batch| vec![batch]).collect()
+    } else {
+        chunks(batches, rows.div_ceil(2 * scope.threads()).min(CHUNK_ROWS))
+    };
     let mut partitions = vec![Vec::new(); count];
-    for parts in scope.map(chunks(batches, chunk_rows), cut).await? {
+    for parts in scope.map(chunks, cut).await? {
         partitions.iter_mut().zip(parts).for_each(|(partition, part)| partition.push(part));
     }
     Ok(partitions)

@@ -72,6 +72,11 @@ impl Aggregation {
         } else {
             let table = &mut worker.table;
             table.add(batch)?;
+            if table.has_long_lists() {
+                let next = table.successor(self.expected_rows);
+                let groups = std::mem::replace(table, next).finish()?;
+                return worker.keep_partial(&groups);
+            }
             if !table.is_hashed() || table.len() <= GROUPS_IN_CACHE || worker.habit.keeps_growing() {
                 return Ok(());
             }
@@ -82,15 +87,19 @@ impl Aggregation {
         if worker.habit.keeps_growing() {
             worker.table = worker.table.successor(self.expected_rows);
         }
-        let partial = worker.keep(&groups)?;
-        worker.partials.push(partial);
-        Ok(())
+        worker.keep_partial(&groups)
     }
 }
 
 impl Worker {
     pub(super) fn bytes(&self) -> usize {
         self.table.bytes() + self.borders.bytes() + self.memory.bytes()
+    }
+
+    fn keep_partial(&mut self, groups: &Batch) -> Result<()> {
+        let partial = self.keep(groups)?;
+        self.partials.push(partial);
+        Ok(())
     }
 
     pub(super) fn keep(&mut self, batch: &Batch) -> Result<Batch> {

@@ -3,7 +3,7 @@
 use dunnart_kernels as kernels;
 use dunnart_vector::{DataType, Mask, Result, Vector};
 
-use super::collect::{Buckets, detached, unnested};
+use super::collect::{Buckets, unnested};
 use super::ranking::{RankedRows, Ranking};
 use super::{Accumulator, Grouping, argument, joined};
 
@@ -79,7 +79,7 @@ impl Best {
         if !changed.is_empty() {
             let renumber = |(&group, at): (&u32, u32)| std::mem::replace(&mut holders[group as usize].row, at);
             let rows: Vec<u32> = changed.iter().zip(0..).map(renumber).collect();
-            self.keep(detached(&arg.take(&rows))?);
+            self.keep(arg.take(&rows).detached()?);
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! All the values of each group that are not null, as a list in no promised order.
 
 use dunnart_kernels as kernels;
-use dunnart_vector::{Bounds, Buffer, Data, DataType, Ints, Mask, Result, Spans, Storage, Vector, with_width};
+use dunnart_vector::{Bounds, Buffer, DataType, Ints, Mask, Result, Spans, Storage, Vector, with_width};
 
 use super::{Accumulator, Grouping, argument, joined};
 use crate::lists::{DenseLists, member};
@@ -34,7 +34,7 @@ impl Buckets {
             self.owners.extend_from_slice(owners);
         }
         if !values.is_empty() {
-            let chunk = detached(values)?;
+            let chunk = values.detached()?;
             self.len += chunk.len();
             self.chunk_bytes += chunk.bytes();
             self.chunks.push(chunk);
@@ -63,13 +63,6 @@ impl Buckets {
         owners.splice(0..0, 0..in_place as u32);
         Ok((spans, scattered(chunks, &owners, &ty)?))
     }
-}
-
-/// Spares the fields of structs a copy, where they pin nothing.
-pub(super) fn detached(values: &Vector) -> Result<Vector> {
-    let Data::Struct(fields) = values.data() else { return values.detached() };
-    let fields = fields.iter().map(Vector::detached).collect::<Result<_>>()?;
-    Ok(Vector::structure(fields, values.len()).and_valid(values.validity().cloned()))
 }
 
 /// Row `i` of the chunks goes to `places[i]`.

@@ -2,7 +2,7 @@
 
 use dunnart_kernels::{self as kernels, extreme};
 use dunnart_vector::{
-    DataType, Int, Ints, Lane, Mask, Result, Storage, Strings, Vector, Width, float_of_key, signed_float_key,
+    Data, DataType, Int, Ints, Lane, Mask, Result, Storage, Strings, Vector, Width, float_of_key, signed_float_key,
     with_lanes,
 };
 
@@ -47,6 +47,9 @@ impl<T: Int, const GREATEST: bool> KeyExtreme<T, GREATEST> {
 impl<T: Int, const GREATEST: bool> Accumulator for KeyExtreme<T, GREATEST> {
     fn update(&mut self, grouping: &Grouping, groups: usize, arg: Option<&Vector>) -> Result<()> {
         let arg = argument(arg)?;
+        if let (Grouping::One { rows: 2.. }, Data::Constant(value), None) = (grouping, arg.data(), arg.validity()) {
+            return self.update(&Grouping::One { rows: 1 }, groups, Some(value));
+        }
         let (values, validity) =
             (if self.storage == Storage::Float { float_keys(arg) } else { keys(arg) }, arg.validity());
         self.presence.update(grouping, groups, validity);
