@@ -1,9 +1,17 @@
 // Writes, which crates/frontend/src/copy.rs defines the form of. The engine checks the values of their options.
 
+import type { Writable } from 'node:stream'
+
 import { checkOptions } from '../check.js'
 import type { Table } from '../result/table.js'
+import { OUTLET_URL } from '../storage/outlet.js'
 import type { RunOptions } from '../stream/job.js'
 import { type Path, pathList } from './source.js'
+
+/** A file, a folder, or a stream such as `process.stdout` or an HTTP response, which is left open. */
+export type Destination = Path | Writable
+
+export const isWritable = (to: unknown): to is Writable => typeof Object(to).write === 'function'
 
 export interface WriteOptions<Name extends string = string> extends RunOptions {
   /** The most rows in each part of a folder: a million of text, and five million otherwise. */
@@ -64,8 +72,15 @@ export interface WriteCsvOptions<Name extends string = string> extends WriteText
   spreadsheetSafe?: boolean
 }
 
-const SHARED = ['outputLineLimit', 'partitionBy', 'writePartitionColumns', 'overwrite', 'overwritePartitions', 'append']
-const COMPRESSED = [...SHARED, 'compression', 'compressionLevel']
+const OF_FILES = [
+  'outputLineLimit',
+  'partitionBy',
+  'writePartitionColumns',
+  'overwrite',
+  'overwritePartitions',
+  'append',
+]
+const COMPRESSED = [...OF_FILES, 'compression', 'compressionLevel']
 const TEXT = [...COMPRESSED, 'dateFormat', 'timestampFormat']
 
 const OPTIONS = {
@@ -78,12 +93,13 @@ const OPTIONS = {
 export type WriteFormat = keyof typeof OPTIONS
 
 /** Gives the JSON of what to write, and the options that are left for the run. */
-export function writeTarget(format: WriteFormat, path: Path, options: WriteOptions): [string, RunOptions] {
-  checkOptions(options, [...OPTIONS[format], 'signal', 'onProgress', 'onSkippedRows'])
+export function writeTarget(format: WriteFormat, to: Destination, options: WriteOptions): [string, RunOptions] {
+  const allowed = OPTIONS[format].filter((name) => !isWritable(to) || !OF_FILES.includes(name))
+  checkOptions(options, [...allowed, 'signal', 'onProgress', 'onSkippedRows'])
   const { signal, onProgress, onSkippedRows, ...own } = options
-  const text = pathList([path])[0]!
+  const text = isWritable(to) ? OUTLET_URL : pathList([to])[0]!
   // A last slash tells the engine that it is a folder.
-  const isWhole = /(\.[a-z][a-z\d]{0,7}|\/)$/i.test(text)
+  const isWhole = isWritable(to) || /(\.[a-z][a-z\d]{0,7}|\/)$/i.test(text)
   const given = Object.entries(own).filter(([, value]) => value !== undefined)
   const target = { format, path: isWhole ? text : `${text}/`, options: given }
   return [JSON.stringify(target), { signal, onProgress, onSkippedRows }]

@@ -1,8 +1,11 @@
 // Answers the requests that one run makes for remote files.
 
+import type { Writable } from 'node:stream'
+
 import type { Answer, Transfer } from '../native.js'
 import { Web } from './http.js'
 import { schemeOf } from './location.js'
+import { Outlet } from './outlet.js'
 import { Fault, type RemoteFile, type Request } from './protocol.js'
 import { Requests } from './retry.js'
 import { Buckets } from './s3.js'
@@ -19,12 +22,18 @@ export class Transfers {
   readonly #files: RemoteFile[] = []
   readonly #transactions = new Map<number, Uploads>()
   readonly #endings = new Set<Promise<void>>()
+  #outlet?: Outlet
   #isClosed = false
 
   constructor(storage: Storage) {
     this.#storage = storage
     this.#web = new Web(storage, this.#requests)
     this.#buckets = new Buckets(storage, this.#requests)
+  }
+
+  /** The run's write goes to `stream`. */
+  pipeTo(stream: Writable): void {
+    this.#outlet = new Outlet(stream)
   }
 
   /** Never throws. */
@@ -52,6 +61,7 @@ export class Transfers {
     for (const controller of this.#underWay.values()) controller.abort()
     for (const transaction of this.#transactions.keys()) this.#abort(transaction)
     this.#web.close()
+    this.#outlet?.close()
     this.#files.length = 0
   }
 
@@ -75,8 +85,10 @@ export class Transfers {
       case 'contents':
         return (await this.#buckets.list(request.url, 'write', true, signal)).map(({ name }) => request.url + name)
       case 'part':
+        if (this.#outlet) return await this.#outlet.sendPart(body)
         return await this.#uploads(request.transaction).sendPart(request.url, request.number, body, signal)
       case 'commit':
+        if (this.#outlet) return
         return await this.#uploads(request.transaction).commit(request.remove)
       case 'abort':
         return this.#abort(request.transaction)

@@ -1,5 +1,5 @@
-import type { Path } from '../files/source.js'
 import type {
+  Destination,
   Write,
   WriteArrowOptions,
   WriteCsvOptions,
@@ -53,7 +53,11 @@ export class DataStream<
    * orders.pipe('sort [total] descending then take 3 by [country]')
    * ```
    */
-  pipe<Result extends object = AnyRow>(text: string, tables: Tables = {}, options: CheckOptions = {}): DataStream<Result> {
+  pipe<Result extends object = AnyRow>(
+    text: string,
+    tables: Tables = {},
+    options: CheckOptions = {},
+  ): DataStream<Result> {
     // Only those who use the language pay for loading it.
     const { pipeStep } = require('../pipeline/run.js') as typeof import('../pipeline/run.js')
     return this.streamOf(pipeStep(this, text, tables, options))
@@ -67,8 +71,8 @@ export class DataStream<
    * await orders.writeParquet('orders', { partitionBy: 'country', overwrite: true })
    * ```
    */
-  writeParquet(path: Path, options: WriteParquetOptions<Name<Row>> = {}): Write {
-    return this.write('parquet', path, options)
+  writeParquet(to: Destination, options: WriteParquetOptions<Name<Row>> = {}): Write {
+    return this.write('parquet', to, options)
   }
 
   /**
@@ -79,18 +83,18 @@ export class DataStream<
    * await orders.writeCsv('orders.csv.gz', { spreadsheetSafe: true })
    * ```
    */
-  writeCsv(path: Path, options: WriteCsvOptions<Name<Row>> = {}): Write {
-    return this.write('csv', path, options)
+  writeCsv(to: Destination, options: WriteCsvOptions<Name<Row>> = {}): Write {
+    return this.write('csv', to, options)
   }
 
   /** As {@link writeParquet}, of JSON: an object a line, or with `array` one array. */
-  writeJson(path: Path, options: WriteJsonOptions<Name<Row>> = {}): Write {
-    return this.write('json', path, options)
+  writeJson(to: Destination, options: WriteJsonOptions<Name<Row>> = {}): Write {
+    return this.write('json', to, options)
   }
 
   /** As {@link writeParquet}, of Arrow IPC. */
-  writeArrow(path: Path, options: WriteArrowOptions<Name<Row>> = {}): Write {
-    return this.write('arrow', path, options)
+  writeArrow(to: Destination, options: WriteArrowOptions<Name<Row>> = {}): Write {
+    return this.write('arrow', to, options)
   }
 
   /** @internal */

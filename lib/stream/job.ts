@@ -1,5 +1,7 @@
 // One run of the engine as JavaScript sees it: its signal, its progress reports and its errors.
 
+import type { Writable } from 'node:stream'
+
 import { checkOptions } from '../check.js'
 import { invalid } from '../error.js'
 import { warnOfDoubts } from '../files/doubts.js'
@@ -40,7 +42,8 @@ export function checkRunOptions(options: RunOptions, others: readonly string[] =
   if (typeof onSkippedRows !== 'function') throw invalid('onSkippedRows', 'a function', onSkippedRows)
   if (signal !== undefined && typeof signal?.throwIfAborted !== 'function')
     throw invalid('signal', 'an AbortSignal', signal)
-  if (onProgress !== undefined && typeof onProgress !== 'function') throw invalid('onProgress', 'a function', onProgress)
+  if (onProgress !== undefined && typeof onProgress !== 'function')
+    throw invalid('onProgress', 'a function', onProgress)
   return { signal, onProgress, onSkippedRows }
 }
 
@@ -80,6 +83,14 @@ export class Job {
     for (const [name, { json, datasets, steps }] of plan.supplied ?? [])
       unwrap(this.#run.supply(name, json, datasets), steps)
   }
+
+  /** Its write goes to `stream`. */
+  pipeTo(stream: Writable): void {
+    this.#transfers.pipeTo(stream)
+  }
+
+  /** What `onProgress` gets. */
+  progress = (): Progress => this.#run.progress()
 
   /** Throws if the job has been told to stop. */
   readonly check = (): void => {
@@ -163,7 +174,7 @@ export class Job {
     const { signal, onProgress } = this.#options
     if (!onProgress || signal?.aborted || this.#failure) return
     try {
-      onProgress(this.#run.progress())
+      onProgress(this.progress())
     } catch (error) {
       this.#fail(error)
     }

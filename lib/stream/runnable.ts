@@ -1,8 +1,15 @@
 import type * as Arrow from 'apache-arrow'
 
 import { checkChoice, checkOptions } from '../check.js'
-import type { Path } from '../files/source.js'
-import { Write, type WriteFormat, type WriteOptions, writeTarget } from '../files/write.js'
+import { QueryError } from '../error.js'
+import {
+  type Destination,
+  isWritable,
+  Write,
+  type WriteFormat,
+  type WriteOptions,
+  writeTarget,
+} from '../files/write.js'
 import type { Chunks, ExplainMode, Output, RowForm, StoredRows } from '../native.js'
 import { toArrow } from '../result/arrow.js'
 import { importArrow } from '../result/arrow-module.js'
@@ -192,7 +199,7 @@ export abstract class Runnable<Row extends object> {
   /** @internal */
   protected async store(options: RunOptions): Promise<Kept> {
     const { remote } = this.#runtime
-    if (remote) return await this.resolving(options, (it) => remote.keep(this.#step, it))
+    if (remote) return await this.#remotely(options, (it) => remote.keep(this.#step, it))
     const rows = await this.run(options, (job, { json, datasets }) =>
       job.once(
         (session, run) => session.compute(run, json, datasets),
@@ -203,10 +210,11 @@ export abstract class Runnable<Row extends object> {
   }
 
   /** @internal */
-  protected write(format: WriteFormat, path: Path, options: WriteOptions): Write {
-    const [target, given] = writeTarget(format, path, options)
+  protected write(format: WriteFormat, to: Destination, options: WriteOptions): Write {
+    const [target, given] = writeTarget(format, to, options)
     const write = async (job: Job, { json, datasets }: FlatPlan) => {
       try {
+        if (isWritable(to)) job.pipeTo(to)
         return await job.commit((session, run) => session.write(run, json, datasets, target))
       } finally {
         job.end()
@@ -215,7 +223,8 @@ export abstract class Runnable<Row extends object> {
     return new Write(async (more) => {
       checkOptions(more, Object.keys(given))
       const { remote } = this.#runtime
-      if (remote) return await this.resolving({ ...given, ...more }, (it) => remote.write(this.#step, target, it))
+      if (remote && !isWritable(to))
+        return await this.#remotely({ ...given, ...more }, (it) => remote.write(this.#step, target, it))
       return new Table(await this.run({ ...given, ...more }, write))
     })
   }
@@ -238,6 +247,12 @@ export abstract class Runnable<Row extends object> {
       return [resolution.handOver(new Job(this.#runtime, ready, options, others)), ready] as const
     }
     return this.resolving(options, start, others).then((started) => work(...started))
+  }
+
+  /** For work of which no row comes this way. */
+  #remotely<T>(options: RunOptions, work: (resolution: Resolution) => Promise<T>): Promise<T> {
+    if (!options?.onProgress) return this.resolving(options, work)
+    throw new QueryError('UNSUPPORTED', `onProgress can count no rows that stay on ${this.#runtime.remote?.name}`)
   }
 
   /** @internal */

@@ -1,6 +1,7 @@
 //! What a run learns of its text files as it reads them: wider types, for which it starts again, bad rows, and doubts.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use dunnart_formats::{Journal, SkippedRow};
 use dunnart_frontend::FileSource;
@@ -15,6 +16,7 @@ pub(crate) struct FileLog {
     journals: Mutex<Vec<(FileSource, Arc<Journal>)>>,
     /// Those of the statements before it.
     closed: Mutex<Vec<Arc<Journal>>>,
+    has_delivered: AtomicBool,
 }
 
 impl FileLog {
@@ -32,6 +34,11 @@ impl FileLog {
         !self.journals.lock().is_empty()
     }
 
+    /// Rows that a reader has had cannot be taken back.
+    pub fn note_delivery(&self, has_delivered: bool) {
+        self.has_delivered.fetch_or(has_delivered, Relaxed);
+    }
+
     fn all(&self) -> Vec<Arc<Journal>> {
         let mut journals = self.closed.lock().clone();
         journals.extend(self.journals.lock().iter().map(|(_, journal)| Arc::clone(journal)));
@@ -41,7 +48,8 @@ impl FileLog {
     /// Whether another attempt would read the same text with other types.
     fn restart(&self) -> bool {
         let journals = self.journals.lock();
-        journals.iter().all(|(source, _)| source.feed.is_none_or(|feed| feed.is_repeatable))
+        !self.has_delivered.load(Relaxed)
+            && journals.iter().all(|(source, _)| source.feed.is_none_or(|feed| feed.is_repeatable))
             && journals.iter().filter(|(_, journal)| journal.restart()).count() > 0
     }
 }

@@ -45,7 +45,9 @@ impl Session {
                 Format::Json(options) => job.write(JsonEncoder::new(&fields, options, self.clock()?)?).await,
             }
         };
-        let paths = run.unless_cancelled(writing).await?;
+        let paths = run.unless_cancelled(writing).await;
+        run.files().note_delivery(transaction.has_delivered());
+        let paths = paths?;
         let names = Strings::collect(paths.iter().map(|path| shown_path(path)))?;
         // Another write may have got there first, and would lose the files that have the same names.
         let needs_vacancy = layout.existing == Existing::Refuse;

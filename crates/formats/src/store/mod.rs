@@ -66,6 +66,11 @@ pub trait Transaction: Send + Sync {
 
     /// Every file must have been finished.
     fn commit(&self) -> Pending<'_, ()>;
+
+    /// Whether a reader has had some of the bytes already, as that of a stream does.
+    fn has_delivered(&self) -> bool {
+        false
+    }
 }
 
 pub trait NewFile: Send {

@@ -4,7 +4,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 use dunnart_vector::{Buffer, Code, Error, Pending, Reservation, Result, shown_path, url_scheme};
 use futures::future::try_join_all;
@@ -19,6 +19,9 @@ const FIRST_PART_BYTES: usize = 5 << 20;
 const PARTS_PER_DOUBLING: u32 = 1000;
 const MOST_PARTS_UNDER_WAY: usize = 32;
 
+/// The host passes the parts of this file on as they come.
+const HOST_STREAM: &str = "stream://output";
+
 pub struct Uploads {
     shared: Arc<Shared>,
     target: String,
@@ -28,6 +31,7 @@ pub struct Uploads {
 struct Shared {
     store: RemoteStore,
     transaction: u32,
+    has_sent: AtomicBool,
     /// The oldest first.
     under_way: Mutex<VecDeque<(Pending<'static, Vec<u8>>, Reservation)>>,
 }
@@ -35,13 +39,17 @@ struct Shared {
 impl Uploads {
     pub fn new(store: &RemoteStore, target: &str) -> Result<Self> {
         static NEXT: AtomicU32 = AtomicU32::new(0);
-        if url_scheme(target).is_none_or(|scheme| scheme != "s3") {
+        if url_scheme(target).is_none_or(|scheme| scheme != "s3") && target != HOST_STREAM {
             let path = shown_path(target);
             let message = format!("cannot write {path:?}: only local files and s3:// URLs can be written");
             return Err(Error::new(Code::Unsupported, message).in_file(path));
         }
-        let shared =
-            Shared { store: store.clone(), transaction: NEXT.fetch_add(1, Relaxed), under_way: Mutex::default() };
+        let shared = Shared {
+            store: store.clone(),
+            transaction: NEXT.fetch_add(1, Relaxed),
+            has_sent: false.into(),
+            under_way: Mutex::default(),
+        };
         Ok(Self { shared: Arc::new(shared), target: target.into(), removed: Mutex::default() })
     }
 
@@ -68,6 +76,10 @@ impl Transaction for Uploads {
             let remove = &std::mem::take(&mut *self.removed.lock());
             self.send(&Request::Commit { transaction: self.shared.transaction, remove }).await.map(drop)
         })
+    }
+
+    fn has_delivered(&self) -> bool {
+        self.target == HOST_STREAM && self.shared.has_sent.load(Relaxed)
     }
 }
 
@@ -99,7 +111,8 @@ struct Upload {
 impl Upload {
     async fn send_part(&mut self) -> Result<()> {
         self.sent += 1;
-        let Shared { store, transaction, under_way } = &*self.shared;
+        let Shared { store, transaction, has_sent, under_way } = &*self.shared;
+        has_sent.store(true, Relaxed);
         let request = Request::Part { transaction: *transaction, url: &self.url, number: self.sent };
         let answer = store.send("write", &self.url, &request, std::mem::take(&mut self.part));
         let mut memory = store.budget.reservation(self.memory.purpose());
