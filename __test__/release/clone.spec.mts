@@ -11,7 +11,7 @@ test('npm start works in a fresh clone of the last commit', async (t) => {
   const { stdout } = await run('npm', ['start'], { cwd: clone, maxBuffer: Infinity })
 
   t.regex(stdout, /lineitem +6,001,215 rows/)
-  const rowCounts = [...stdout.matchAll(/^\| \d+ +\|.*\| +([\d,]+) \|$/gm)].map((match) => match[1]!.replace(',', ''))
+  const rowCounts = [...stdout.matchAll(/^Query \d+ +([\d,]+) row/gm)].map((match) => match[1]!.replace(',', ''))
   // The sizes of the answers that the TPC publishes for scale factor 1.
   t.is(rowCounts.join(' '), '4 100 10 5 5 1 4 2 175 20 1048 2 42 1 1 18314 1 57 1 186 100 7')
 })

@@ -1,10 +1,11 @@
 import { join } from 'node:path'
+import { validationParameters } from '../../lib/cli/tpch/parameters.js'
+import { queryTexts, TABLES } from '../../lib/cli/tpch/queries.js'
 import type { Engine, Source } from '../engines/engine.mjs'
-import { Random, range } from '../support/random.mjs'
-import { type Parameters, randomParameters, validationParameters } from './parameters.mjs'
-import { TEMPLATES } from './templates.mjs'
+import { Random } from '../support/random.mjs'
+import { randomParameters } from './parameters.mjs'
 
-export const TABLES = ['region', 'nation', 'supplier', 'customer', 'part', 'partsupp', 'orders', 'lineitem'] as const
+export { TABLES }
 
 export const tableFile = (folder: string, table: string) => join(folder, `${table}.parquet`)
 
@@ -19,14 +20,10 @@ export interface Query {
 /** The 22 queries, with their validation parameters or, given a seed, with random legal ones. */
 export function tpchQueries(scale: number, seed?: number): Query[] {
   const parameters = seed === undefined ? validationParameters(scale) : randomParameters(scale, new Random(seed))
-  const fill = <N extends keyof Parameters>(number: N) => TEMPLATES[number](parameters[number])
-  return range(1, 22).map((number) => {
-    const sql = fill(number as keyof Parameters)
-      .replace(/^ {4}/gm, '')
-      .trim()
+  return queryTexts(parameters).map((sql, at) => {
     const keys = /^order by (.*)$/m.exec(sql)?.[1]?.replaceAll(' desc', '')
     const limit = /^limit (\d+)$/m.exec(sql)?.[1]
-    return { number, sql, orderBy: keys?.split(', ') ?? [], ...(limit && { limit: Number(limit) }) }
+    return { number: at + 1, sql, orderBy: keys?.split(', ') ?? [], ...(limit && { limit: Number(limit) }) }
   })
 }
 

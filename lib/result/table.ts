@@ -8,7 +8,7 @@ import type { Chunk, Column, Output } from '../native.js'
 import type { Value } from '../types/values.js'
 import { toArrow } from './arrow.js'
 import { requireArrow } from './arrow-module.js'
-import { drawGrid } from './grid.js'
+import { drawTable } from './grid.js'
 import type { Reader, Row as AnyRow } from './objects.js'
 import { checkValueOptions, rowReader, VALUE_OPTIONS, valueReader, type ValueOptions } from './values.js'
 
@@ -83,7 +83,7 @@ export class Table<Row extends object = AnyRow> {
   }
 
   [inspect.custom](): string {
-    return drawGrid(this.#output, this.numRows)
+    return drawTable(this.#output, this.numRows)
   }
 
   #readAll<T>(options: ValueOptions, readerOf: (chunk: Chunk) => Reader): T[] {

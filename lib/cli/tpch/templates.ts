@@ -1,7 +1,7 @@
 // The 22 queries of TPC Benchmark H, copyright the Transaction Processing Performance Council (www.tpc.org).
 // They are in their standard text, with row limits written as LIMIT and the view of query 15 as a WITH clause.
 
-import type { Parameters } from './parameters.mjs'
+import type { Parameters } from './parameters.js'
 
 const quoted = (values: (string | number)[]) => values.map((value) => `'${value}'`).join(', ')
 
