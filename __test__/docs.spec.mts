@@ -13,6 +13,7 @@ const project = scratchFolder()
 mkdirSync(join(project, 'node_modules'))
 symlinkSync(resolve('.'), join(project, 'node_modules/dunnart'))
 symlinkSync(resolve('node_modules/apache-arrow'), join(project, 'node_modules/apache-arrow'))
+symlinkSync(resolve('node_modules/@duckdb'), join(project, 'node_modules/@duckdb'))
 symlinkSync(await tpchData(project, { scale: 0.01 }), join(project, 'data'))
 
 /** Each example is a scope inside the one before, so it may use earlier names or declare them again. */

@@ -2,13 +2,17 @@ import { type Options, parseOptions, USAGE, UsageError } from './options.mjs'
 import { asOf } from './workloads/as-of.mjs'
 import { csv } from './workloads/csv.mjs'
 import { json } from './workloads/json.mjs'
+import { engines } from './workloads/engines.mjs'
 import { explode } from './workloads/explode.mjs'
 import { api } from './workloads/api.mjs'
 import { functions } from './workloads/functions.mjs'
 import { guest } from './workloads/guest.mjs'
 import { h2o } from './workloads/h2o.mjs'
+import { kafka } from './workloads/kafka.mjs'
 import { latency } from './workloads/latency.mjs'
+import { live } from './workloads/live.mjs'
 import { memory } from './workloads/memory.mjs'
+import { profiles } from './workloads/profile.mjs'
 import { rows } from './workloads/rows.mjs'
 import { s3 } from './workloads/s3.mjs'
 import { scaling } from './workloads/scaling.mjs'
@@ -42,6 +46,10 @@ const WORKLOADS = new Map(
     explode,
     'as-of': asOf,
     windows,
+    engines,
+    profile: profiles,
+    kafka,
+    live,
   }),
 )
 

@@ -27,7 +27,11 @@ Workloads
   write     lineitem from memory to Parquet, CSV, JSON and Arrow, beside Polars and DuckDB
   explode   lists of structs, exploded and filtered: 5 million orders at scale 1
   as-of     an as-of join of 5 million rows a side at scale 1
+  live      live tables beside Deephaven, and the cost of a small cycle: 5 million rows at scale 1
+  profile   profiles of lineitem, of a wide table of text, and by 10,000 keys at scale 1, beside whylogs
+  engines   rows of DuckDB and PostgreSQL as objects, beside their own drivers: a million at scale 1
   windows   shift, windows of time, patterns and over(): 5 million rows at scale 1
+  kafka     JSON and Avro messages into a live table, beside the bare client: a million at scale 1
 
 Options (lists are separated by commas)
   --scale N        scale factor                             1

@@ -29,7 +29,10 @@ export async function startPostgres(): Promise<Server> {
   execFileSync(join(bin, 'initdb'), init, { ...user, cwd: folder, stdio: ['ignore', 'ignore', 'inherit'] })
   const args = ['-D', data, '-h', '127.0.0.1', '-p', String(port), '-k', '', '-c', 'fsync=off']
   const options = { ...user, folder, ready: /ready to accept connections/, stopSignal: 'SIGQUIT' } as const
-  return { url: `postgres://dunnart@127.0.0.1:${port}/postgres`, stop: await launch(join(bin, 'postgres'), args, options) }
+  return {
+    url: `postgres://dunnart@127.0.0.1:${port}/postgres`,
+    stop: await launch(join(bin, 'postgres'), args, options),
+  }
 }
 
 /** A new database on the server that `DUNNART_POSTGRES_URL` names, or else a server of the caller's own. */

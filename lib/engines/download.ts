@@ -5,10 +5,23 @@ import { Callable } from '../host/callable.js'
 import { arrowBatches, type ArrowLike } from '../input/batches.js'
 import { Scratch } from '../input/scratch.js'
 import { encodeValues } from '../input/values.js'
-import type { Column, InputBatch } from '../native.js'
+import type { Column, InputArray, InputBatch } from '../native.js'
 import { Step } from '../stream/node.js'
 import type { EngineBatch } from './engine.js'
 import { spell } from './sql.js'
+
+/** A batch that one of our own adapters lays out for the engine, at the moment when that copies it. */
+export class Encoded {
+  constructor(
+    readonly length: number,
+    readonly arrays: () => InputArray[],
+  ) {}
+}
+
+export function columnarBatches(batch: ArrowLike | Encoded, firstRow = 0): Iterable<InputBatch> {
+  if (batch instanceof Encoded) return [{ firstRow, length: batch.length, columns: batch.arrays() }]
+  return arrowBatches(batch, firstRow)
+}
 
 type Reader = (value: unknown) => unknown
 
@@ -33,7 +46,7 @@ function checkWidth(width: number, columns: Column[]): void {
 
 function* encoded(batch: EngineBatch, columns: Column[], firstRow: number, scratch: Scratch): Generator<InputBatch> {
   if (!Array.isArray(batch)) {
-    for (const piece of arrowBatches(batch as ArrowLike, firstRow)) {
+    for (const piece of columnarBatches(batch as ArrowLike | Encoded, firstRow)) {
       checkWidth(piece.columns.length, columns)
       yield { ...piece, columns: piece.columns.map((array, at) => ({ ...array, name: columns[at]!.name })) }
     }
@@ -50,18 +63,22 @@ function* encoded(batch: EngineBatch, columns: Column[], firstRow: number, scrat
 }
 
 /** `rows` is called when the step is first read, and is read only as fast as the run takes its batches. */
-export function downloadStep(engine: string, columns: Column[], rows: () => AsyncIterable<EngineBatch>): Step {
+export function downloadStep(
+  engine: string,
+  columns: Column[],
+  rows: () => AsyncIterable<EngineBatch>,
+  tally: { rowsReceived: number },
+): Step {
   const start = () => {
     const batches = rows()[Symbol.asyncIterator]()
     const scratch = new Scratch()
-    let rowCount = 0
     return {
       async finish() {
         const { done, value } = await batches.next()
         if (done) return undefined
         return function* () {
-          for (const batch of encoded(value, columns, rowCount, scratch)) {
-            rowCount += batch.length
+          for (const batch of encoded(value, columns, tally.rowsReceived, scratch)) {
+            tally.rowsReceived += batch.length
             yield batch
           }
         }

@@ -1,6 +1,7 @@
 // What another engine has to do for streams to run on it.
 
 import type { ArrowLike } from '../input/batches.js'
+import type { Encoded } from './download.js'
 
 export const DIALECTS = ['duckdb', 'spark', 'postgres'] as const
 
@@ -13,7 +14,7 @@ export interface EngineField {
 }
 
 /** Arrow data, or rows as arrays. Columns go by position, and a number, date or time may be given as its text. */
-export type EngineBatch = ArrowLike | readonly (readonly unknown[])[]
+export type EngineBatch = ArrowLike | readonly (readonly unknown[])[] | Encoded
 
 /** Something that the engine holds for us. */
 export interface Held {

@@ -3,17 +3,18 @@
 import { Context } from '../context.js'
 import { QueryError } from '../error.js'
 import type { Written } from '../files/write.js'
-import type { ArrowLike } from '../input/batches.js'
+import { inputStep } from '../input/source.js'
 import type { Column, ExplainMode, WrittenSql } from '../native.js'
+import { DataStream } from '../stream/data-stream.js'
 import { type Fields, LateStep, Step } from '../stream/node.js'
 import { mixedTables, type Remote, type RemoteTable } from '../stream/remote.js'
 import type { Resolution } from '../stream/resolution.js'
 import type { Kept } from '../stream/runnable.js'
 import type { RemoteContext } from './context.js'
-import { downloadStep } from './download.js'
+import { columnarBatches, downloadStep } from './download.js'
 import type { Engine, EngineBatch, EngineFileSource, Held } from './engine.js'
 import { hasCode, messageOf, refusal } from './failures.js'
-import { quoteName, spell, subquery } from './sql.js'
+import { quoteName, spell, subquery, tableName } from './sql.js'
 import { writeFiles } from './write.js'
 
 const tableStep = (table: RemoteTable) => new Step({ op: 'remote', ...table })
@@ -46,22 +47,14 @@ export class Runner implements Remote {
   }
 
   async lookUp(name: string[], { signal }: Resolution): Promise<RemoteTable> {
-    const { dialect } = this.#engine
-    // Names ignore case, but PostgreSQL's only by being stored in lower case.
-    const lower = name.map((part) => part.toLowerCase())
-    const spellings = dialect === 'postgres' && String(lower) !== String(name) ? [name, lower] : [name]
-    let cause: unknown
-    for (const table of spellings) {
-      try {
-        const query = `SELECT * FROM ${table.map((part) => quoteName(part, dialect)).join('.')}`
-        return await this.#describe(query, signal, table)
-      } catch (error) {
-        if (!hasCode(error, 'UNKNOWN_TABLE')) throw error
-        cause = error
-      }
+    try {
+      const table = await this.#spelling(name, signal)
+      return await this.#describe(`SELECT * FROM ${tableName(table, this.#engine.dialect)}`, signal, table)
+    } catch (cause) {
+      if (!hasCode(cause, 'UNKNOWN_TABLE')) throw cause
+      const hint = `create it there, or name a stream of ${this.name} with register()`
+      throw new QueryError('UNKNOWN_TABLE', `${this.name} has no table "${name.join('.')}"`, { hint, cause })
     }
-    const hint = `create it there, or name a stream of ${this.name} with register()`
-    throw new QueryError('UNKNOWN_TABLE', `${this.name} has no table "${name.join('.')}"`, { hint, cause })
   }
 
   async columns(step: Step, resolution: Resolution): Promise<Column[]> {
@@ -70,7 +63,7 @@ export class Runner implements Remote {
 
   async download(step: Step, resolution: Resolution): Promise<Step> {
     const { sql, columns } = await this.#written(step, resolution)
-    return downloadStep(this.name, columns, () => this.#query(sql, resolution.signal))
+    return downloadStep(this.name, columns, () => this.#query(sql, resolution.signal), resolution)
   }
 
   async explain(step: Step, mode: ExplainMode, resolution: Resolution): Promise<string> {
@@ -148,6 +141,15 @@ export class Runner implements Remote {
     })
   }
 
+  /** Names ignore case, but PostgreSQL's only by being stored in lower case. A failed try would fail its transaction. */
+  async #spelling(name: string[], signal: AbortSignal): Promise<string[]> {
+    const lower = name.map((part) => part.toLowerCase())
+    if (this.#engine.dialect !== 'postgres' || String(lower) === String(name)) return name
+    const text = tableName(name, 'postgres').replaceAll(/['\\]/g, '$&$&')
+    const [found] = await this.#values(`SELECT CAST(to_regclass(E'${text}') AS TEXT)`, signal)
+    return found ? name : lower
+  }
+
   /** `table` is the name of what `query` reads whole, if it has one. */
   async #describe(query: string, signal: AbortSignal, table?: string[]): Promise<RemoteTable> {
     const { dialect } = this.#engine
@@ -173,8 +175,11 @@ export class Runner implements Remote {
   /** The last column of a small answer. */
   async #values(sql: string, signal: AbortSignal): Promise<unknown[]> {
     const values: unknown[][] = []
+    const { runtime } = this.#local
+    const streamOf = (batch: unknown) =>
+      new DataStream(runtime, inputStep(runtime, { batches: columnarBatches }, batch, {}))
     for await (const batch of this.#query(sql, signal)) {
-      const rows = Array.isArray(batch) ? batch : await this.#local.fromArrow(batch as ArrowLike).toArray()
+      const rows = Array.isArray(batch) ? batch : await streamOf(batch).toArray()
       values.push(rows.map((row) => Object.values(row).at(-1)))
     }
     return values.flat()

@@ -12,6 +12,8 @@ export function quoteName(name: string, dialect: Dialect = 'duckdb'): string {
   return mark + name.replaceAll(mark, mark + mark) + mark
 }
 
+export const tableName = (parts: string[], dialect: Dialect) => parts.map((part) => quoteName(part, dialect)).join('.')
+
 /** The line breaks end any comment within. */
 export const subquery = (sql: string) => `(\n${sql}\n) AS given`
 
@@ -22,6 +24,7 @@ export const structType = (members: [string, string][]) =>
 
 /** The type as text that parses, whatever the names of its members. */
 export function spell({ kind, type, children }: Column): string {
+  if (kind === 'null') return '"NULL"'
   if (kind === 'list') return `${spell(children[0]!)}[]`
   if (kind === 'map') return `MAP(${children[0]!.children.map(spell).join(', ')})`
   return kind === 'struct' ? structType(children.map((child) => [child.name, spell(child)])) : type

@@ -35,6 +35,7 @@ export abstract class Builder<in out Row extends object> extends Runnable<Row> {
 export function checkStream(what: string, stream: unknown, runtime: Runtime): Builder<object> {
   if (!(stream instanceof Builder)) throw invalid(what, 'a DataStream', stream)
   if (stream.runtime === runtime) return stream
-  if (stream.runtime.remote?.name !== runtime.remote?.name) throw mixedTables(what, stream.runtime.remote, runtime.remote)
+  if (stream.runtime.remote?.name !== runtime.remote?.name)
+    throw mixedTables(what, stream.runtime.remote, runtime.remote)
   throw new QueryError('INVALID_ARGUMENT', `${what} belongs to another context`)
 }

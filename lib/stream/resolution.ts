@@ -50,6 +50,8 @@ export class Resolution {
   readonly #made = new Map<Step, Promise<Step>>()
   readonly #inner = new Map<string, Resolution>()
   #job?: Job
+  /** How many rows of its answer another engine has sent. */
+  rowsReceived = 0
 
   private constructor(shared: Shared, within: readonly string[] = []) {
     this.#shared = shared
@@ -97,6 +99,8 @@ export class Resolution {
 
   handOver(job: Job): Job {
     job.atEnd(() => this.#end())
+    if (this.#shared.runtime.remote)
+      job.progress = () => ({ rowsScanned: this.rowsReceived, rowsToScan: this.rowsReceived })
     return (this.#job = job)
   }
 

@@ -1,11 +1,14 @@
 import type * as DuckDb from '@duckdb/node-api'
 
 import { type ErrorCode, invalid, QueryError } from '../../error.js'
-import type { Engine, EngineField, Held } from '../engine.js'
+import { Scratch } from '../../input/scratch.js'
+import { Encoded } from '../download.js'
+import type { Engine, EngineBatch, EngineField, Held } from '../engine.js'
 import { drivers, messageOf } from '../failures.js'
 import { temporaryTable } from '../sql.js'
 import { duckDbFiles } from './files.js'
-import { converterOf, typeOf } from './types.js'
+import { typeOf } from './types.js'
+import { arraysOf } from './vectors.js'
 
 /** A `DuckDBConnection` of @duckdb/node-api. */
 export interface DuckDbConnection {
@@ -76,17 +79,11 @@ export class DuckDbEngine implements Engine {
   }
 
   /** DuckDB holds the whole answer first. The driver ends a streamed one quietly when it fails half way. */
-  async *query(sql: string, signal: AbortSignal): AsyncGenerator<unknown[][]> {
+  async *query(sql: string, signal: AbortSignal): AsyncGenerator<EngineBatch> {
     const result = await this.#run(sql, signal)
     try {
-      const converters = result.columnTypes().map(converterOf)
-      for await (const chunk of result) {
-        const rows: unknown[][] = chunk.getRows()
-        converters.forEach((convert, at) => {
-          if (convert) for (const row of rows) if (row[at] !== null) row[at] = convert(row[at])
-        })
-        yield rows
-      }
+      const [types, scratch] = [result.columnTypes(), new Scratch()]
+      for await (const chunk of result) yield new Encoded(chunk.rowCount, () => arraysOf(chunk, types, scratch.reset()))
     } finally {
       result.closeSync?.()
     }

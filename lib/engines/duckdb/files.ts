@@ -1,5 +1,9 @@
 // Our readers and writers, as DuckDB's table functions and COPY.
 
+import { randomUUID } from 'node:crypto'
+import { rm } from 'node:fs/promises'
+import { basename, dirname } from 'node:path'
+
 import type { EngineFiles, EngineFileSource, EngineFileTarget } from '../engine.js'
 import { refusal, translated } from '../failures.js'
 import { quoteName } from '../sql.js'
@@ -18,7 +22,13 @@ const named = (names: Record<string, string>, sign: string) =>
 const HIVE = { hivePartitioning: 'hive_partitioning' }
 const CSV = { hasHeader: 'header', sep: 'delim', quote: 'quote', escape: 'escape' }
 const TEXT = { dateFormat: 'dateformat', timestampFormat: 'timestampformat' }
-const CSV_INPUT = { comment: 'comment', skip: 'skip', names: 'names', allText: 'all_varchar', sampleSize: 'sample_size' }
+const CSV_INPUT = {
+  comment: 'comment',
+  skip: 'skip',
+  names: 'names',
+  allText: 'all_varchar',
+  sampleSize: 'sample_size',
+}
 const READ: Record<string, Record<string, string>> = {
   parquet: HIVE,
   csv: { ...HIVE, ...CSV, ...TEXT, ...CSV_INPUT },
@@ -44,26 +54,45 @@ function readSql({ format, paths, options }: EngineFileSource): string {
   return `SELECT * FROM read_${format}(${[literal(patterns), 'union_by_name = true', ...args].join(', ')})`
 }
 
-function copySql(sql: string, { format, path, existing, partitionBy, options }: EngineFileTarget): string {
-  if (existing === 'replacePartitions') throw refusal('the option "overwritePartitions"', 'DuckDB')
+/** The names of the parts of a folder start with `prefix`. */
+function copySql(sql: string, { format, path, partitionBy, options }: EngineFileTarget, prefix: string): string {
   const { compression = 'zstd' } = options
   const own = format === 'parquet' ? { compression: compression === 'none' ? 'uncompressed' : compression } : {}
   const args = translated({ ...options, ...own }, named(known(WRITE, format), ' '), 'DuckDB')
   if (path.endsWith('/')) {
     const keys = partitionBy.map((name) => quoteName(name))
     args.push(keys.length > 0 ? `partition_by (${keys.join(', ')})` : 'per_thread_output')
-    args.push("filename_pattern 'part-{uuid}'", existing === 'replace' ? 'overwrite' : 'append')
+    args.push(`filename_pattern '${prefix}{i}'`, 'overwrite_or_ignore')
   }
   return `COPY (\n${sql}\n) TO ${literal(path)} (${[`format ${format}`, ...args].join(', ')})`
 }
 
 export function duckDbFiles(rows: (sql: string, signal: AbortSignal) => Promise<unknown[][]>): EngineFiles {
-  return {
-    read: async (source) => ({ query: readSql(source) }),
-    async list(folder, signal) {
-      const pattern = `${folder.replaceAll(/[*?[]/g, '[$&]')}**`
-      return (await rows(`SELECT file FROM glob(${literal(pattern)})`, signal)).flat() as string[]
-    },
-    write: async (sql, target, signal) => void (await rows(copySql(sql, target), signal)),
+  async function list(folder: string, signal = new AbortController().signal): Promise<string[]> {
+    const pattern = `${folder.replaceAll(/[*?[]/g, '[$&]')}**`
+    return (await rows(`SELECT file FROM glob(${literal(pattern)})`, signal)).flat() as string[]
   }
+
+  /** DuckDB's own OVERWRITE empties the folder first, even if the query reads it. So old parts are removed here. */
+  async function write(sql: string, target: EngineFileTarget, signal: AbortSignal): Promise<void> {
+    const { path, existing } = target
+    const [isFolder, isUrl] = [path.endsWith('/'), /^\w+:\/\//.test(path)]
+    if (isFolder && isUrl && existing !== 'keep') throw refusal('replacing the files under a URL', 'DuckDB')
+    const prefix = `part-${randomUUID()}-`
+    const copy = () => rows(copySql(sql, target, prefix), signal)
+    if (!isFolder || isUrl) return void (await copy())
+    const isNew = (file: string) => basename(file).startsWith(prefix)
+    const remove = (files: string[]) => Promise.all(files.map((file) => rm(file, { force: true })))
+    const before = await list(path, signal)
+    await copy().catch(async (error) => {
+      await remove((await list(path)).filter(isNew))
+      throw error
+    })
+    if (existing === 'replace') await remove(before)
+    if (existing !== 'replacePartitions') return
+    const written = new Set((await list(path)).filter(isNew).map(dirname))
+    await remove(before.filter((file) => written.has(dirname(file))))
+  }
+
+  return { read: async (source) => ({ query: readSql(source) }), list, write }
 }

@@ -24,25 +24,26 @@ export function typeOf(type: DuckDb.DuckDBType): string | null {
   return !type.alias && (PRIMITIVE.test(name) || SHARED.test(name)) ? name : null
 }
 
-function nullable(type: DuckDb.DuckDBType): Convert {
-  const convert = converterOf(type)
-  return (value) => (value === null || !convert ? value : convert(value))
+/** Turns a value into one that `fromRows` takes. */
+export function converterOf(type: DuckDb.DuckDBType): Convert {
+  const convert = presentConverter(type)
+  return (value) => (value === null ? null : convert(value))
 }
 
-/** Turns a value that is not null into one that `fromRows` takes, unless it is one already. */
-export function converterOf(type: DuckDb.DuckDBType): Convert | undefined {
+function presentConverter(type: DuckDb.DuckDBType): Convert {
   if ('entryTypes' in type && 'entryNames' in type) {
-    const members = type.entryNames.map((name, at) => [name, nullable(type.entryTypes[at]!)] as const)
+    const members = type.entryNames.map((name, at) => [name, converterOf(type.entryTypes[at]!)] as const)
     return ({ entries }) => Object.fromEntries(members.map(([name, convert]) => [name, convert(entries[name])]))
   }
   if ('keyType' in type) {
-    const [toKey, toValue] = [nullable(type.keyType), nullable(type.valueType)]
-    return ({ entries }: DuckDb.DuckDBMapValue) => new Map(entries.map(({ key, value }) => [toKey(key), toValue(value)]))
+    const [toKey, toValue] = [converterOf(type.keyType), converterOf(type.valueType)]
+    return ({ entries }: DuckDb.DuckDBMapValue) =>
+      new Map(entries.map(({ key, value }) => [toKey(key), toValue(value)]))
   }
   if ('valueType' in type) {
-    const element = nullable(type.valueType)
+    const element = converterOf(type.valueType)
     return ({ items }: DuckDb.DuckDBListValue) => items.map(element)
   }
-  if (PRIMITIVE.test(String(type))) return undefined
+  if (PRIMITIVE.test(String(type))) return (value) => value
   return String(type) === 'BLOB' ? ({ bytes }) => bytes : String
 }

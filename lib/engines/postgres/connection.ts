@@ -2,7 +2,7 @@
 
 import type * as Pg from 'pg'
 
-import { invalid } from '../../error.js'
+import { invalid, QueryError } from '../../error.js'
 import { drivers, lostSession } from '../failures.js'
 
 /** A `Client`, a `PoolClient` or a `Pool` of `pg`. */
@@ -36,10 +36,13 @@ function ownConnection(connectionString: string): Connections {
   let current: Promise<Client> | undefined
   let leases = 0
   let isAltered = false
-  async function open(): Promise<Client> {
+  const forget = (lost: Promise<Client>) => void (current === lost && (current = undefined))
+  function open(): Promise<Client> {
     const client = new Client({ connectionString, keepAlive: true, connectionTimeoutMillis: CONNECT_MILLIS })
-    await client.on('error', () => {}).connect()
-    return client as Client
+    const opening = client.connect().then(() => client as Client)
+    client.on('error', () => forget(opening))
+    opening.catch(() => forget(opening))
+    return opening
   }
   return {
     isOneSession: true,
@@ -50,17 +53,12 @@ function ownConnection(connectionString: string): Connections {
         throw lostSession('PostgreSQL')
       }
       const opening = (current ??= open())
-      const forget = () => void (current === opening && (current = undefined))
-      const client = await opening.catch((error) => {
-        forget()
-        throw error
-      })
-      if (client.listenerCount('end') === 0) client.on('end', forget)
+      const client = await opening
       if (leases++ === 0) client.ref()
       const release = (failure?: Error) => {
         if (--leases === 0) client.unref()
         if (!failure) return
-        forget()
+        forget(opening)
         void client.end()
       }
       return { client, release }
@@ -75,14 +73,22 @@ function ownConnection(connectionString: string): Connections {
   }
 }
 
+function givenClient(client: Pg.Client & { _connecting?: boolean; _connected?: boolean }): Connections {
+  async function lease(): Promise<Lease> {
+    // It would hold the query back for ever.
+    if (client._connecting === false && client._connected === false)
+      throw new QueryError('INVALID_ARGUMENT', 'the pg client is not connected', { hint: 'call its connect() first' })
+    return { client, release() {} }
+  }
+  return { isOneSession: true, lease }
+}
+
 /** @internal */
 export function connections(given: PostgresClient | string): Connections {
   if (typeof given === 'string') return ownConnection(given)
   // The client itself is not shown, as it holds a password.
   if (typeof given?.query !== 'function') throw invalid('the client', 'a pg Client or Pool, or a URL', typeof given)
-  if (!('totalCount' in given)) {
-    return { isOneSession: true, lease: async () => ({ client: given as Pg.Client, release() {} }) }
-  }
+  if (!('totalCount' in given)) return givenClient(given as Pg.Client)
   return {
     isOneSession: false,
     async lease() {

@@ -23,7 +23,8 @@ interface Session {
   client: string
 }
 
-const isSessionLost = (error: unknown) => error instanceof Fault && error.errorClass.startsWith('INVALID_HANDLE.SESSION')
+const isSessionLost = (error: unknown) =>
+  error instanceof Fault && error.errorClass.startsWith('INVALID_HANDLE.SESSION')
 
 const reported = (error: unknown) => (error instanceof Fault ? error.error : error)
 

@@ -72,7 +72,10 @@ export class SparkEngine implements Engine {
 
   /** A cached table would be computed again if an executor were lost, and might then differ. This fails instead. */
   async keep(sql: string, signal: AbortSignal): Promise<Held> {
-    const responses = await this.#command({ keep: { input: sqlRelation(sql), onExecutors: true, atOnce: true } }, signal)
+    const responses = await this.#command(
+      { keep: { input: sqlRelation(sql), onExecutors: true, atOnce: true } },
+      signal,
+    )
     const { kept } = responses.find((response) => response.keepResult)!.keepResult!
     const forget = async () => void (await this.#command({ forget: { kept } }, briefly()))
     try {
@@ -124,7 +127,8 @@ export class SparkEngine implements Engine {
 
   async #write(sql: string, target: EngineFileTarget, signal: AbortSignal): Promise<void> {
     const { format, path, partitionBy, existing } = target
-    if (!path.endsWith('/')) throw refusal('writing a single file', this.name, 'give a folder: a path with no extension')
+    if (!path.endsWith('/'))
+      throw refusal('writing a single file', this.name, 'give a folder: a path with no extension')
     const mode = existing === 'keep' ? WRITE_MODES.append : WRITE_MODES.overwrite
     const write = { input: sqlRelation(sql), format, path, mode, partitionBy, options: writeOptions(target) }
     await this.#command({ write }, signal)

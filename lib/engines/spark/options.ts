@@ -54,7 +54,10 @@ function parseUrl(url: unknown) {
   const [, host, port = '15002', rest = ''] = (typeof url === 'string' && URL_FORM.exec(url)) || []
   if (!host || Number(port) > 65_535) throw malformed()
   try {
-    const pairs = Array.from(rest.matchAll(/;([^=]+)=([^;]*)/g), ([, name, value]) => [name, decodeURIComponent(value!)])
+    const pairs = Array.from(rest.matchAll(/;([^=]+)=([^;]*)/g), ([, name, value]) => [
+      name,
+      decodeURIComponent(value!),
+    ])
     return { host, port, parameters: Object.fromEntries(pairs) as Partial<Record<string, string>> }
   } catch {
     throw malformed()

@@ -64,6 +64,7 @@ fn type_at(syntax: &Syntax, depth: usize) -> Result<DataType> {
             DataType::Struct(fields.iter().map(|syntax| field(syntax, depth + 1)).collect::<Result<_>>()?)
         }
         Custom(name, modifiers) if modifiers.is_empty() => match name.to_string().to_lowercase().as_str() {
+            "\"null\"" => DataType::Null,
             "int1" => DataType::Int8,
             "short" => DataType::Int16,
             "long" => DataType::Int64,
