@@ -1,0 +1,3 @@
+// What `import` loads. The classes are those that `require` gives.
+
+export * from './index.js'

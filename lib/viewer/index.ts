@@ -1,0 +1,6 @@
+export type { Choice, Content, Element, Panel, Render } from './elements.js'
+export { type LineChartOptions, type PickerOptions, type StackOptions, type TableOptions, ui } from './elements.js'
+export type { PanelContext } from './panel-context.js'
+export type { Viewable } from './panels.js'
+export { show, type ShowOptions, type Viewer } from './show.js'
+export type { AnyTable } from './source.js'
