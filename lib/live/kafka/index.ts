@@ -1,0 +1,6 @@
+export type { KafkaConfig } from './client.js'
+export { badMessageTable, consume, type ConsumeOptions, consumeToPartitionedTable } from './consume.js'
+export type { KafkaSpec } from './decoder.js'
+export type { Offsets } from './offsets.js'
+export type { MessageColumns } from './rows.js'
+export { type AvroOptions, kafkaSpec, type Mapping, type SimpleType } from './specs.js'
