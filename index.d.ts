@@ -29,17 +29,85 @@ export declare class Importer {
   clear(): void
 }
 
+export declare class LiveChanges {
+  count(part: LivePart): number
+  modifiedColumns(): Array<boolean>
+  /** `table` is the one that changed. It may have been released since. */
+  rows(part: LivePart, table: LiveHandle): Output | Failure
+  keys(part: LivePart): Output | Failure
+}
+
+export declare class LiveGraph {
+  constructor(session: Session)
+  /** `operation` is JSON. `answer` gets each call to one of the `functions`, for as long as the table lives. */
+  make(operation: string, inputs: Array<LiveHandle>, functions: Array<HostFunction>, answer: (arg: Call) => void, rows?: Importer | undefined | null): LiveHandle | Failure
+  integer(formula: string): bigint | Failure
+  load(session: Session, run: Run, plan: string, datasets: Array<StoredRows>): Promise<LiveHandle | Failure>
+  get isDue(): boolean
+  listen(table: LiveHandle, id: number, replay: boolean): LiveListener | Failure
+  advance(now?: bigint | undefined | null): Promise<Array<LiveEvent> | Failure>
+  versions(tables: Array<LiveHandle>): Promise<Array<number | Failure> | Failure>
+  /** Without `rows`, the result is plain Arrow. */
+  read(table: LiveHandle, window: LiveWindow, rows?: RowForm | undefined | null): Promise<LiveRows | Failure>
+  /** Takes the key out of its importer. */
+  constituents(table: LiveHandle, key?: Importer | undefined | null): Promise<Array<LiveHandle> | Failure>
+  /** The datasets belong to `session`. */
+  snapshots(session: Session, tables: Array<LiveHandle>): Promise<Array<StoredRows> | Failure>
+  close(): void
+}
+
+export declare class LiveHandle {
+  columns(): Array<Column>
+  get kind(): LiveKind
+  partitioning(): LivePartitioning | null
+  /** Takes the rows out of `importer`. */
+  add(importer: Importer): undefined | Failure
+  /** Takes the keys out of `importer`. */
+  delete(importer: Importer): undefined | Failure
+  fail(ticket: number, message: string): undefined | Failure
+  get queuedRows(): number
+  /** Another handle, which has a release of its own. */
+  share(): LiveHandle | Failure
+  release(): void
+}
+
+export declare class LiveListener {
+  stop(): void
+}
+
+/** It never changes. A method that is asked about a column or a metric that it lacks gives null. */
+export declare class Profile {
+  write(): Uint8Array
+  merge(other: Profile): Profile | Failure
+  columns(): Array<string>
+  get datasetTimestamp(): number
+  get creationTimestamp(): number
+  metadata(): Array<[string, string]>
+  summary(column?: string | undefined | null): Output | Failure
+  quantiles(column: string, fractions: Array<number>): Array<number> | null
+  distinctBounds(column: string, deviations: number): [number, number] | null
+  /** Of the column, and of that of `other` in the same bins. */
+  histograms(column: string, other: Profile | undefined | null, isForChart: boolean): Histograms | null
+  drift(column: string, reference: Profile, algorithm: DriftAlgorithm): Score | null
+}
+
 export declare class Reply {
   /** Takes the rows out of `importer`. A query that has ended meanwhile does not want them. */
   send(importer?: Importer | undefined | null): void
+  /** Fails only what made the call. */
+  fail(ticket: number, message: string): void
 }
 
 /** Cancels and watches one call of a session. */
 export declare class Run {
   /** `answer` gets each call to one of the `functions`, and `transfer` each request for a remote file. Neither may throw. */
   constructor(functions: Array<HostFunction>, answer: (arg: Call) => void, transfer: (arg: Transfer) => void)
+  /** Names a plan for this run alone. */
+  supply(name: string, plan: string, datasets: Array<StoredRows>): undefined | Failure
+  limitThreads(most: number): void
   cancel(): void
   progress(): Progress
+  doubts(): Array<string>
   skippedRows(): SkippedRows
 }
 
@@ -62,6 +130,10 @@ export declare class Session {
   open(run: Run, plan: string, datasets: Array<StoredRows>): Promise<Cursor | Failure>
   execute(run: Run, sql: string, params: string): Promise<Output | Failure>
   close(): void
+  /** `target` is the JSON of the dialect, and of what is known of the engine's tables. */
+  toSql(run: Run, plan: string, datasets: Array<StoredRows>, target: string): Promise<WrittenSql | Failure>
+  reads(plan: string): Reads | Failure
+  scriptReads(sql: string, params: string): Array<Array<string>> | Failure
 }
 
 /** The rows of a dataset. */
@@ -119,6 +191,8 @@ export interface Column {
   children: Array<Column>
 }
 
+export type DriftAlgorithm = 'ks' | 'chi-square' | 'hellinger'
+
 export type ExplainMode = 'text' | 'analyze' | 'graph' | 'codegen'
 
 /** An error of the engine. It crosses as a value, since an N-API error carries nothing but a message. */
@@ -131,6 +205,11 @@ export interface Failure {
   file?: string
   /** The node of the plan that is at fault. */
   step?: number
+}
+
+export interface Histograms {
+  edges: Array<number>
+  counts: Array<Array<number>>
 }
 
 export interface HostFunction {
@@ -162,6 +241,38 @@ export interface InputBatch {
 
 export type Kind = 'null' | 'boolean' | 'int8' | 'int16' | 'int32' | 'int64' | 'int128' | 'uint8' | 'uint16' | 'uint32' | 'uint64' | 'float32' | 'float64' | 'decimal' | 'date' | 'time' | 'timestamp' | 'timestampns' | 'timestamptz' | 'interval' | 'text' | 'binary' | 'list' | 'struct' | 'map'
 
+export interface LiveEvent {
+  listener: number
+  isReplay: boolean
+  changes: LiveChanges | Failure
+}
+
+export type LiveKind = 'static' | 'appendOnly' | 'addOnly' | 'blink' | 'general'
+
+export type LivePart = 'added' | 'removed' | 'modified' | 'previous'
+
+export interface LivePartitioning {
+  keyColumns: Array<string>
+  constituentColumn: string
+  constituentColumns: Array<Column>
+  constituentKind: LiveKind
+  hasUniqueKeys: boolean
+}
+
+export interface LiveRows {
+  size: number
+  start: number
+  chunks: Chunks
+}
+
+/** The fields are those of the engine's `Window`. */
+export interface LiveWindow {
+  skip: number
+  count: number
+  fromEnd: boolean
+  columns?: Array<string>
+}
+
 export interface Output {
   columns: Array<Column>
   chunks: Array<Chunk>
@@ -177,10 +288,22 @@ export interface Progress {
   rowsToScan: number
 }
 
+export declare function readProfile(bytes: Uint8Array): Profile | Failure
+
+export interface Reads {
+  /** The tables that the catalog lacks, each as the parts of its name. */
+  unknown: Array<Array<string>>
+}
+
 /** Which values a result for objects has as text. */
 export interface RowForm {
   decimalsAsText: boolean
   timesAsText: boolean
+}
+
+export interface Score {
+  statistic: number
+  pvalue?: number
 }
 
 export interface SessionOptions {
@@ -219,4 +342,12 @@ export interface TransferStart {
   request: string
   body?: Uint8Array
   answer: Answer
+}
+
+export interface WrittenSql {
+  sql: string
+  /** Ours. The engine's line up with them, in the nearest types that it has. */
+  columns: Array<Column>
+  /** Whether the values of its one column are needed before the plan itself can be written. */
+  isQuestion: boolean
 }

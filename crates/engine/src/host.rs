@@ -41,8 +41,8 @@ pub struct Call {
     pub reply: Reply,
 }
 
-/// Takes the rows that a call gave, if any.
-pub type Reply = oneshot::Sender<Option<Imported>>;
+/// Takes the rows that a call gave, if any, or the error by which it failed.
+pub type Reply = oneshot::Sender<Result<Option<Imported>>>;
 
 impl Function {
     /// Checks that SQL could call it.
@@ -162,7 +162,7 @@ impl Use {
                 _ => Batch::concat(&batches),
             }
         };
-        let batch = answer.await.map_err(unanswered)?.map(conform).transpose();
+        let batch = answer.await.map_err(unanswered)??.map(conform).transpose();
         batch.map_err(|error| Error::new(error.code, format!("{}: {}", self.name, error.message)))
     }
 }

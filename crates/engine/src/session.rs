@@ -24,14 +24,14 @@ pub(crate) struct Shared {
     options: Mutex<Options>,
     pub catalog: Catalog,
     pub budget: Budget,
-    datasets: Datasets,
+    pub datasets: Datasets,
 }
 
 /// An API plan, with the tables and datasets as they were when it was handed in.
 #[derive(Clone)]
 pub struct Source {
-    json: String,
-    scope: Scope,
+    pub(crate) json: String,
+    pub(crate) scope: Scope,
     run: Run,
 }
 
@@ -45,6 +45,7 @@ pub struct Rows {
 
 impl Session {
     pub fn new(options: Options) -> Self {
+        dunnart_profile::register_aggregates();
         let budget = Budget::new(options.memory_limit);
         Self(Arc::new(Shared {
             options: options.into(),
@@ -154,7 +155,7 @@ impl Session {
         self.attempt(&source, open).await
     }
 
-    async fn all_rows(&self, source: Source) -> Result<(Rows, Run)> {
+    pub(crate) async fn all_rows(&self, source: Source) -> Result<(Rows, Run)> {
         let run = &source.run;
         Ok((self.attempt(&source, |query| async move { self.rows(&query, run).await }).await?, source.run.clone()))
     }
@@ -189,11 +190,15 @@ impl Session {
     }
 
     pub(crate) fn begin(&self, run: &Run, analyze: bool) -> Result<Arc<Execution>> {
+        run.begin(Settings { analyze, ..self.settings() })
+    }
+
+    pub(crate) fn settings(&self) -> Settings {
         let Options { threads, batch_rows, temp_dir, spill_bytes, .. } = self.options();
         let defaults = Settings::new(threads, self.0.budget.clone());
         let batch_rows = batch_rows.unwrap_or(defaults.batch_rows);
         let spill_bytes = spill_bytes.unwrap_or(defaults.spill_bytes);
-        run.begin(Settings { batch_rows, temp_dir, spill_bytes, analyze, ..defaults })
+        Settings { batch_rows, temp_dir, spill_bytes, ..defaults }
     }
 
     pub(crate) async fn rows(&self, query: &Query, run: &Run) -> Result<Rows> {

@@ -7,7 +7,7 @@ use napi_derive::napi;
 
 use crate::input::Importer;
 use crate::output::{Column, Output, columns};
-use crate::promise::{Failure, attempt};
+use crate::promise::{Failure, attempt, thrown};
 
 #[napi(object, object_to_js = false)]
 pub struct HostFunction {
@@ -52,7 +52,15 @@ impl Reply {
     #[napi(catch_unwind)]
     pub fn send(&mut self, importer: Option<&mut Importer>) {
         if let Some(reply) = self.0.take() {
-            _ = reply.send(importer.map(Importer::take));
+            _ = reply.send(Ok(importer.map(Importer::take)));
+        }
+    }
+
+    /// Fails only what made the call.
+    #[napi(catch_unwind)]
+    pub fn fail(&mut self, ticket: u32, message: String) {
+        if let Some(reply) = self.0.take() {
+            _ = reply.send(Err(thrown(ticket, message)));
         }
     }
 }

@@ -2,10 +2,13 @@
 
 mod host;
 mod input;
+pub mod live;
 mod output;
 mod pieces;
+mod profile;
 mod promise;
 mod session;
+mod to_sql;
 mod transfers;
 
 use napi_derive::module_init;
@@ -14,8 +17,10 @@ pub use host::{Call, HostFunction, Reply, check_function};
 pub use input::{Importer, InputArray, InputBatch};
 pub use output::{ArrayData, Chunk, Column, Output};
 pub use pieces::{Chunks, Texts};
+pub use profile::{DriftAlgorithm, Histograms, Profile, Score, read_profile};
 pub use promise::{Failure, Position};
 pub use session::{Cursor, ExplainMode, Progress, RowForm, Run, Session, SessionOptions, StoredRows};
+pub use to_sql::{Reads, WrittenSql};
 pub use transfers::{Answer, Transfer, TransferStart};
 
 #[global_allocator]

@@ -42,6 +42,11 @@ impl From<engine::Error> for Failure {
     }
 }
 
+/// Stands for an error of JavaScript, which keeps it under a `ticket`. That comes back as the failure's `step`.
+pub fn thrown(ticket: u32, message: String) -> engine::Error {
+    engine::Error::new(engine::Code::Aborted, message).in_step(ticket as usize)
+}
+
 /// Runs a synchronous export. An error or a panic becomes a [`Failure`].
 pub fn attempt<T>(work: impl FnOnce() -> engine::Result<T>) -> Either<T, Failure> {
     match catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| Err(engine::Error::from_panic(payload))) {

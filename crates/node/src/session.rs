@@ -33,13 +33,20 @@ pub struct SessionOptions {
 
 /// A `plan` is the JSON of a flat plan, and `datasets` are those that it names.
 #[napi]
-pub struct Session(engine::Session);
+pub struct Session(pub(crate) engine::Session);
 
 /// Which values a result for objects has as text.
 #[napi(object, object_to_js = false)]
 pub struct RowForm {
     pub decimals_as_text: bool,
     pub times_as_text: bool,
+}
+
+pub(crate) fn form(rows: Option<RowForm>) -> engine::Form {
+    rows.map_or(engine::Form::Arrow, |RowForm { decimals_as_text, times_as_text }| engine::Form::Rows {
+        decimals_as_text,
+        times_as_text,
+    })
 }
 
 #[napi(string_enum = "lowercase")]
@@ -147,11 +154,7 @@ impl Session {
         datasets: Vec<&StoredRows>,
         rows: Option<RowForm>,
     ) -> napi::Result<Object<'env>> {
-        let form = rows.map_or(engine::Form::Arrow, |RowForm { decimals_as_text, times_as_text }| engine::Form::Rows {
-            decimals_as_text,
-            times_as_text,
-        });
-        promise(env, self.0.clone().collect(self.source(run, plan, &datasets), form), |_, output| {
+        promise(env, self.0.clone().collect(self.source(run, plan, &datasets), form(rows)), |_, output| {
             Ok(Chunks::from(output))
         })
     }
@@ -215,7 +218,7 @@ impl Session {
         self.0.close();
     }
 
-    fn source(&self, run: &Run, plan: String, datasets: &[&StoredRows]) -> engine::Source {
+    pub(crate) fn source(&self, run: &Run, plan: String, datasets: &[&StoredRows]) -> engine::Source {
         self.0.source(plan, &unwrap_datasets(datasets), &run.0)
     }
 }
@@ -264,6 +267,17 @@ impl Run {
         Ok(Self(run.with_transfers(sender(&transfer)?)))
     }
 
+    /// Names a plan for this run alone.
+    #[napi(catch_unwind)]
+    pub fn supply(&self, name: String, plan: String, datasets: Vec<&StoredRows>) -> Either<(), Failure> {
+        attempt(|| self.0.supply(name, &plan, unwrap_datasets(&datasets)))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn limit_threads(&self, most: u32) {
+        self.0.limit_threads(most as usize);
+    }
+
     #[napi(catch_unwind)]
     pub fn cancel(&self) {
         self.0.cancel();
@@ -273,6 +287,11 @@ impl Run {
     pub fn progress(&self) -> Progress {
         let (scanned, to_scan) = self.0.progress();
         Progress { rows_scanned: scanned as f64, rows_to_scan: to_scan as f64 }
+    }
+
+    #[napi(catch_unwind)]
+    pub fn doubts(&self) -> Vec<String> {
+        self.0.doubts()
     }
 
     #[napi(catch_unwind)]
@@ -301,7 +320,7 @@ pub struct StoredRows {
 
 #[napi]
 impl StoredRows {
-    fn new(env: &Env, dataset: engine::Dataset) -> napi::Result<Self> {
+    pub(crate) fn new(env: &Env, dataset: engine::Dataset) -> napi::Result<Self> {
         let (rows, bytes) = dataset.size();
         env.adjust_external_memory(bytes as i64)?;
         Ok(Self { dataset, rows, reported_bytes: bytes as i64 })

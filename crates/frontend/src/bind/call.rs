@@ -139,6 +139,8 @@ impl<'a> Binder<'a> {
     fn plain_call(&mut self, ident: &ast::Ident, name: &str, args: &[&'a Syntax]) -> Result<Expr> {
         if let Some(function) = higher_order(ident) {
             self.lambda_call(name, function, args)
+        } else if let Some(operator) = name.strip_prefix(super::formula::PREFIX).filter(|_| is_exact(ident)) {
+            self.formula_call(operator, args)
         } else if Generator::named(name).is_some() {
             Err(misplaced(name))
         } else if let Some(function) = self.catalog.function_named(name).filter(|_| !is_built_in(name)) {

@@ -8,6 +8,7 @@ mod call;
 mod columns;
 mod cte;
 mod expr;
+mod formula;
 mod from;
 mod generation;
 mod generator;
@@ -32,6 +33,7 @@ mod query;
 mod question;
 mod recipes;
 mod relation;
+mod remote;
 mod scope;
 mod select;
 mod set;
@@ -48,7 +50,7 @@ mod unpivot;
 mod view;
 mod window;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use dunnart_expr::Expr;
@@ -64,18 +66,28 @@ use self::share::Slot;
 pub use self::types::parse_type;
 use crate::limits::Meter;
 use crate::request::Body;
-use crate::{Catalog, Request, Statement, TableName};
+use crate::write::Outline;
+use crate::{Catalog, Request, Statement, TableName, Target};
 
 pub fn request(request: &Request, catalog: &dyn Catalog) -> Result<Statement> {
-    let mut state = State::default();
-    let mut binder = Binder::new(catalog, &mut state);
+    bind(request, catalog, &mut State::default())
+}
+
+/// Also notes what the SQL for `target` has to tell, but a plan does not.
+pub fn for_sql(request: &Request, catalog: &dyn Catalog, target: &Target) -> Result<(Statement, Outline)> {
+    let mut state = State { target: Some(Arc::new(target.clone())), ..State::default() };
+    Ok((bind(request, catalog, &mut state)?, state.outline))
+}
+
+fn bind(request: &Request, catalog: &dyn Catalog, state: &mut State) -> Result<Statement> {
+    let mut binder = Binder::new(catalog, state);
     let bound = match request.body() {
         Body::Sql(sql) => binder.statement(sql),
         Body::Unload(sql, target) => binder.unload(sql, target),
         Body::Load(load) => binder.load(load),
         Body::Steps(steps) => binder.api_statement(steps),
     };
-    state.question.map_or(bound, |question| Ok(Statement::Question(question)))
+    state.question.take().map_or(bound, |question| Ok(Statement::Question(question)))
 }
 
 /// Binds one request. An error ends the binding, so nothing is restored on the way out.
@@ -110,6 +122,11 @@ struct State {
     questions: usize,
     /// The one that has ended the binding.
     question: Option<Query>,
+    /// Set if the plan is to be written as SQL.
+    target: Option<Arc<Target>>,
+    outline: Outline,
+    /// The slots that end the steps of a pipeline.
+    step_slots: HashSet<usize>,
 }
 
 impl<'a> Binder<'a> {
