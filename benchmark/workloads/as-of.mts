@@ -4,10 +4,10 @@ import type { Options } from '../options.mjs'
 import { contest, type Entry, generated } from '../support/contest.mjs'
 import { publish } from '../support/report.mjs'
 
-const ROWS_PER_SCALE = 5_000_000
+export const ROWS_PER_SCALE = 5_000_000
 
 /** A row each millisecond, at some time within it. No two times are equal, as engines break ties differently. */
-const ticks = (count: number, value: string) => `
+export const ticks = (count: number, value: string) => `
   select timestamp '2024-01-02' + to_microseconds(i * 1000 + cast(hash(i, '${value}') % 1000 as integer)) as ts,
     ['ARCA', 'BATS', 'NASDAQ', 'NYSE'][1 + cast(hash('${value}' || i) % 4 as integer)] as exchange,
     ['AAPL', 'AMZN', 'GOOG', 'META', 'MSFT', 'NVDA', 'TSLA'][1 + cast(hash(i || '${value}') % 7 as integer)] as symbol,
