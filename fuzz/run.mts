@@ -6,13 +6,15 @@ import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { gzipSync } from 'node:zlib'
+import { Context } from 'dunnart'
+import { profile } from 'dunnart/profile'
 import { DuckDB } from '../benchmark/engines/duckdb.mjs'
 import { quote } from '../benchmark/engines/engine.mjs'
 import { CACHE } from '../benchmark/support/cache.mjs'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 const [seconds = '600', ...chosen] = process.argv.slice(2)
-const TARGETS = ['csv', 'json', 'parquet_footer', 'parquet_pages']
+const TARGETS = ['csv', 'json', 'parquet_footer', 'parquet_pages', 'profile']
 
 function seedPath(target: string, name: string): string {
   const folder = join(root, 'fuzz', 'corpus', target)
@@ -63,6 +65,14 @@ for (const [at, columns] of COLUMNS.entries()) {
   }
 }
 await duckdb.close()
+
+// Small sketches, so that each of their modes is reached in few bytes.
+const schema = { largeKllK: false, hllLgK: 8, fiLgMaxK: 4, conditions: { a: { even: (a: number) => a % 2 === 0 } } }
+for (const rows of [0, 1, 5, 20, 600]) {
+  const stream = new Context().sql(`select range as a, range % 9 / 7 as b, 'v' || range % 3 as c from range(${rows})`)
+  const view = await profile(stream, { schema: { ...schema, trackUnicodeRanges: rows === 1 }, metadata: { a: 'b' } })
+  await view.write(seedPath('profile', `seed-${rows}`))
+}
 
 if (Number(seconds) > 0) {
   const tools = join(CACHE, 'cargo-fuzz')

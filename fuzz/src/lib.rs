@@ -1,6 +1,7 @@
 //! Reads arbitrary bytes as a file. Each function panics unless they give rows, or an error that names the file.
 
 mod memory;
+mod profile;
 
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use dunnart_vector::{BlockReader, Budget, Code, Mask, Result, Rows, Table};
 use futures::executor::block_on;
 
 use self::memory::{Memory, NAME};
+pub use self::profile::profile;
 
 /// Far below what the fuzzer takes for a huge allocation, so that only one that goes round the budget is.
 const BUDGET_BYTES: usize = 64 << 20;

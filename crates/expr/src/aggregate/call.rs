@@ -2,6 +2,7 @@
 
 use dunnart_vector::{Code, DataType, Error, Result, Value};
 
+use super::Extension;
 use super::catalog::{CATALOG, Meaning, aggregate_names};
 use super::formula::Builder;
 use super::parameter::{Parameter, accept};
@@ -46,6 +47,8 @@ pub enum AggregateFunction {
     Sketch,
     /// Bytes from which the number of distinct values can be estimated.
     DistinctSketch,
+    /// One that another crate defines.
+    Extension(&'static Extension),
     /// By its place in the catalog.
     Formula(usize),
 }
@@ -74,6 +77,7 @@ impl AggregateFunction {
             Self::Tally => "tally",
             Self::Sketch => "sketch",
             Self::DistinctSketch => "distinct_sketch",
+            Self::Extension(extension) => extension.name,
             Self::Formula(at) => CATALOG[at].names[0],
         }
     }
@@ -111,6 +115,10 @@ impl AggregateCall {
     /// `count` without arguments counts rows.
     pub fn bind(name: &str, args: Vec<Expr>, distinct: bool, filter: Option<Expr>) -> Result<Self> {
         let filter = filter.map(|filter| filter.cast(&DataType::Boolean)).transpose()?;
+        if let Some(extension) = Extension::named(name) {
+            let call = (extension.bind)(extension, &args).ok_or_else(|| no_overload(extension.name, &args))??;
+            return Ok(Self { distinct, filter, ..call });
+        }
         let mut entries = CATALOG.iter().enumerate().filter(|(_, entry)| entry.is_named(name)).peekable();
         if entries.peek().is_none() {
             let error = Error::new(Code::UnknownFunction, format!("there is no aggregate named {name:?}"));

@@ -164,9 +164,9 @@ impl Entry {
 
 /// With repeats.
 pub(crate) fn aggregate_names() -> impl Iterator<Item = &'static str> {
-    CATALOG.iter().flat_map(|entry| entry.names).copied()
+    CATALOG.iter().flat_map(|entry| entry.names).copied().chain(super::Extension::all().into_iter().map(|it| it.name))
 }
 
 pub fn is_aggregate(name: &str) -> bool {
-    CATALOG.iter().any(|entry| entry.is_named(name))
+    CATALOG.iter().any(|entry| entry.is_named(name)) || super::Extension::named(name).is_some()
 }

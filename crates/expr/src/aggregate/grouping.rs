@@ -28,7 +28,7 @@ impl Grouping<'_> {
     }
 
     /// The group of each row.
-    pub(super) fn slots(&self) -> Cow<'_, [u32]> {
+    pub fn slots(&self) -> Cow<'_, [u32]> {
         if let Self::Slots(slots) = self {
             return Cow::Borrowed(slots);
         }

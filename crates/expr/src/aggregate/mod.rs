@@ -9,6 +9,7 @@ mod bits;
 mod call;
 mod catalog;
 mod collect;
+mod extension;
 mod extreme;
 mod formula;
 mod grouping;
@@ -26,6 +27,7 @@ use dunnart_vector::{DataType, Error, Result, Vector};
 pub use call::{AggregateCall, AggregateFunction, OrderKey};
 pub(crate) use catalog::aggregate_names;
 pub use catalog::is_aggregate;
+pub use extension::Extension;
 pub use grouping::Grouping;
 pub(crate) use ranking::Ranking;
 pub(crate) use sketch::{estimate_distinct, estimate_quantiles};
@@ -74,6 +76,7 @@ impl AggregateCall {
             Tally => Box::new(tally::Tally::new(&ty, merges)),
             Sketch => Box::new(sketch::Sketches::<sketch::Digest>::new(merges)),
             DistinctSketch => Box::new(sketch::Sketches::<sketch::Registers>::new(merges)),
+            Extension(extension) => (extension.accumulator)(self),
             Formula(_) => panic!("{} was not decomposed", self.function.name()),
         }
     }
