@@ -2,6 +2,7 @@ import { type Options, parseOptions, USAGE, UsageError } from './options.mjs'
 import { asOf } from './workloads/as-of.mjs'
 import { csv } from './workloads/csv.mjs'
 import { json } from './workloads/json.mjs'
+import { dialects } from './workloads/dialects.mjs'
 import { engines } from './workloads/engines.mjs'
 import { explode } from './workloads/explode.mjs'
 import { api } from './workloads/api.mjs'
@@ -13,6 +14,7 @@ import { latency } from './workloads/latency.mjs'
 import { live } from './workloads/live.mjs'
 import { memory } from './workloads/memory.mjs'
 import { profiles } from './workloads/profile.mjs'
+import { pipelines } from './workloads/pipelines.mjs'
 import { rows } from './workloads/rows.mjs'
 import { s3 } from './workloads/s3.mjs'
 import { scaling } from './workloads/scaling.mjs'
@@ -46,7 +48,9 @@ const WORKLOADS = new Map(
     explode,
     'as-of': asOf,
     windows,
+    pipelines,
     engines,
+    dialects,
     profile: profiles,
     kafka,
     live,

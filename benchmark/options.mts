@@ -30,6 +30,7 @@ Workloads
   live      live tables beside Deephaven, and the cost of a small cycle: 5 million rows at scale 1
   profile   profiles of lineitem, of a wide table of text, and by 10,000 keys at scale 1, beside whylogs
   engines   rows of DuckDB and PostgreSQL as objects, beside their own drivers: a million at scale 1
+  dialects  TPC-H on Spark as we write it, beside its original text
   windows   shift, windows of time, patterns and over(): 5 million rows at scale 1
   kafka     JSON and Avro messages into a live table, beside the bare client: a million at scale 1
 
