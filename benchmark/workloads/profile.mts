@@ -81,7 +81,7 @@ async function check(file: string, answer: string, key?: string): Promise<string
   const ours = new Map((await profile(file, { partition: { by: key } })).toArray().map((row) => [row[key], row[FIELD]]))
   const theirs = await load(answer).toArray()
   if (theirs.length !== ours.size) return [`${ours.size} keys, not ${theirs.length}`]
-  return theirs.flatMap((row) => differences(deserialize(ours.get(row[key])), deserialize(row[FIELD])))
+  return theirs.flatMap((row) => differences(deserialize(ours.get(row[key])!), deserialize(row[FIELD] as Uint8Array)))
 }
 
 export async function profiles(options: Options) {

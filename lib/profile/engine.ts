@@ -5,6 +5,7 @@ import { Context } from '../context.js'
 import { invalid } from '../error.js'
 import type { Path } from '../files/source.js'
 import type { ArrowLike } from '../input/batches.js'
+import type { Row } from '../result/objects.js'
 import { Table } from '../result/table.js'
 import { DataStream } from '../stream/data-stream.js'
 import type { RunOptions } from '../stream/job.js'
@@ -39,7 +40,7 @@ export function engineContext<T>(engine: ProfileEngine, work: () => T): T {
 }
 
 /** A stream of Parquet files, on the engine of the enclosing {@link engineContext}. */
-export function load(path: Path): DataStream {
+export function load(path: Path): DataStream<Row> {
   return runnerOf(enclosingEngine.getStore()).context.readParquet(path)
 }
 

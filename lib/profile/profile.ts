@@ -2,6 +2,7 @@ import { checkInteger, checkOptions, checkText } from '../check.js'
 import { Context } from '../context.js'
 import { QueryError } from '../error.js'
 import type { Path } from '../files/source.js'
+import type { Row } from '../result/objects.js'
 import type { Table } from '../result/table.js'
 import { checkFlag, optionalNames, type Some } from '../stream/arguments.js'
 import { DataStream } from '../stream/data-stream.js'
@@ -29,7 +30,10 @@ export interface ProfileOptions extends ProfileSettings, SaveOptions {
   savePath?: Path
 }
 
-type ByKey = ProfileOptions & { partition: { by: Some<string> } }
+type ByKey<Field = string> = ProfileOptions & { partition: { by: Some<string> }; profileField?: Field }
+
+/** The keys, and the bytes of their profile. */
+type Keyed<Field extends string> = Row & Record<Field, Uint8Array>
 
 const DEFAULT_FIELD = '__whylogs_df_profile_view'
 const BY_KEY = ['profileField', 'asLocal', 'savePath', 'overwrite']
@@ -41,7 +45,10 @@ export function profile<Target extends Path>(
   options: ByKey & { savePath: Target },
 ): Promise<Target>
 /** A stream of the keys and the bytes of their profiles, which stay in the engine. */
-export function profile(input: ProfileInput, options: ByKey & { asLocal: false }): Promise<DataStream>
+export function profile<Field extends string = typeof DEFAULT_FIELD>(
+  input: ProfileInput,
+  options: ByKey<Field> & { asLocal: false },
+): Promise<DataStream<Keyed<Field>>>
 /**
  * A table of the keys and the bytes of their profiles, which `DatasetProfileView.deserialize` reads.
  *
@@ -50,7 +57,10 @@ export function profile(input: ProfileInput, options: ByKey & { asLocal: false }
  * const shops = await profile('sales.parquet', { partition: { by: 'shop' }, profileField: 'profile' })
  * ```
  */
-export function profile(input: ProfileInput, options: ByKey): Promise<Table<any>>
+export function profile<Field extends string = typeof DEFAULT_FIELD>(
+  input: ProfileInput,
+  options: ByKey<Field>,
+): Promise<Table<Keyed<Field>>>
 /**
  * The profile of all rows.
  *
