@@ -32,6 +32,7 @@ Workloads
   engines   rows of DuckDB and PostgreSQL as objects, beside their own drivers: a million at scale 1
   dialects  TPC-H on Spark as we write it, beside its original text
   windows   shift, windows of time, patterns and over(): 5 million rows at scale 1
+  pipelines the pipeline language beside SQL and DuckDB, on 1,000 rows and on 10 million at scale 1
   kafka     JSON and Avro messages into a live table, beside the bare client: a million at scale 1
 
 Options (lists are separated by commas)

@@ -1,0 +1,122 @@
+// The corpus of pipelines gives the same rows on DuckDB, PostgreSQL and Spark, and printed for four libraries.
+
+import { execFile } from 'node:child_process'
+import { join } from 'node:path'
+import { promisify } from 'node:util'
+import test, { type ExecutionContext } from 'ava'
+import { Context, QueryError } from 'dunnart'
+import { connectDuckDb, connectPostgres, connectSpark, type RemoteContext } from 'dunnart/engines'
+import { run, showAs, type Target, useEngine } from 'dunnart/pipeline'
+import pg from 'pg'
+import { usePostgres } from '../../benchmark/services/postgres.mjs'
+import { useSpark } from '../../benchmark/services/spark.mjs'
+import { condaEnvironment } from '../../benchmark/support/conda.mjs'
+import { pythonEnvironment } from '../../benchmark/support/python.mjs'
+import { scratchFolder } from '../oracle/settings.mjs'
+import { checkResult, type Result, resultOf } from '../pipeline/compare.mjs'
+import { CORPUS, FAILING } from '../pipeline/corpus.mjs'
+import { SCHEMAS, TABLES, writeTables } from '../pipeline/tables.mjs'
+
+type Outcome = Result | { error: string }
+
+const TEXTS = [...CORPUS.map(({ text }) => text), ...FAILING]
+const R_PACKAGES = ['r-base=4.5', 'r-dplyr=1.2', 'r-tidyr=1.3', 'r-slider', 'r-lubridate', 'r-jsonlite']
+const QUIETLY = { onAssumption: () => {} }
+/** Spark spends most of a small query waiting. */
+const AT_ONCE = 4
+
+const files = await writeTables(new Context(), scratchFolder())
+
+function checkAll(t: ExecutionContext, outcomes: Outcome[], keepsOrder: boolean) {
+  t.is(outcomes.length, TEXTS.length)
+  const faults = outcomes.flatMap((outcome, at) => {
+    if (at >= CORPUS.length) return 'error' in outcome ? [] : `${TEXTS[at]}: did not fail`
+    return 'error' in outcome ? `${TEXTS[at]}: ${outcome.error}` : []
+  })
+  t.deepEqual(faults, [])
+  for (const [at, each] of CORPUS.entries()) checkResult(t, each, outcomes[at] as Result, keepsOrder)
+}
+
+async function checkEngine(t: ExecutionContext, remote: RemoteContext) {
+  useEngine(remote)
+  t.teardown(async () => {
+    useEngine()
+    await remote.close()
+  })
+  const outcomes: Outcome[] = []
+  const waiting = TEXTS.entries()
+  const work = async () => {
+    for (const [at, text] of waiting) {
+      outcomes[at] = await run(text, {}, QUIETLY).then(resultOf, (error) => {
+        // Only the engine's own failures count, and none of them is a refusal to try.
+        if (error instanceof QueryError && error.code !== 'UNSUPPORTED') return { error: error.message }
+        throw error
+      })
+    }
+  }
+  await Promise.all(Array.from({ length: AT_ONCE }, work))
+  checkAll(t, outcomes, false)
+}
+
+async function checkPrintouts(t: ExecutionContext, target: Target, program: string, script: string, request: object) {
+  const programs = await Promise.all(TEXTS.map((text) => showAs(text, target, SCHEMAS, QUIETLY)))
+  const env = { ...process.env, LC_ALL: 'C.UTF-8', TZ: 'UTC' }
+  const running = promisify(execFile)(program, [join('__test__', 'pipeline', script), target], {
+    env,
+    maxBuffer: 2 ** 26,
+  })
+  running.child.stdin!.end(JSON.stringify({ ...request, programs }))
+  checkAll(t, JSON.parse((await running).stdout), target !== 'pyspark')
+}
+
+const python = (name: 'pandas' | 'polars') => join(pythonEnvironment(name), 'python')
+
+for (const target of ['pandas', 'polars'] as const) {
+  test.serial(`the ${target} printouts run`, (t) =>
+    checkPrintouts(t, target, python(target), 'printouts.py', { tables: files }),
+  )
+}
+
+test.serial('the dplyr printouts run', async (t) => {
+  const rscript = join(condaEnvironment('r-4.5-dplyr-1.2', R_PACKAGES), 'Rscript')
+  await checkPrintouts(t, 'dplyr', rscript, 'printouts.R', { tables: TABLES })
+})
+
+test.serial('the corpus runs on DuckDB', async (t) => {
+  const duckdb = connectDuckDb(':memory:')
+  await duckdb.executeNative('create schema depot')
+  for (const [name, path] of files) await duckdb.executeNative(`create table ${name} as from '${path}'`)
+  await checkEngine(t, duckdb)
+})
+
+test.serial('the corpus runs on PostgreSQL', async (t) => {
+  const { url, stop } = await usePostgres()
+  t.teardown(stop)
+  const client = new pg.Client(url)
+  await client.connect()
+  await client.query('create schema depot')
+  for (const [name, { schema, rows }] of Object.entries(TABLES)) {
+    const columns = Object.entries(schema).map(
+      ([column, type]) => `${pg.escapeIdentifier(column)} ${type.replace('DOUBLE', 'FLOAT8')}`,
+    )
+    await client.query(`create table ${name} (${columns.join(', ')})`)
+    for (const row of rows) await client.query(`insert into ${name} values (${row.map((_, at) => `$${at + 1}`)})`, row)
+  }
+  await client.end()
+  await checkEngine(t, connectPostgres(url))
+})
+
+test.serial('the corpus runs on Spark, as a plan and as the pyspark printouts', async (t) => {
+  const { url, stop } = await useSpark()
+  t.teardown(stop)
+  const spark = connectSpark(url)
+  await spark.executeNative('drop database if exists depot cascade')
+  await spark.executeNative('create database depot')
+  for (const [name, path] of files) {
+    await spark.executeNative(
+      `create ${name.includes('.') ? 'table' : 'temporary view'} ${name} using parquet options (path '${path}')`,
+    )
+  }
+  await checkEngine(t, spark)
+  await checkPrintouts(t, 'pyspark', python('pandas'), 'printouts.py', { tables: files, url })
+})
