@@ -1,5 +1,7 @@
 // The only importer of the addon.
 
+import './binary.js'
+
 export { checkFunction, Importer, Run, Session } from '../index.js'
 export type { ArrayData, Call, Chunk, Column, Failure, HostFunction, InputArray, InputBatch, Output } from '../index.js'
 export type { Answer, Transfer, WrittenSql } from '../index.js'

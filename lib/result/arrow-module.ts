@@ -19,5 +19,5 @@ export async function importArrow(): Promise<typeof Arrow> {
 /** Before Node 20.19 and 22.12 an ES module cannot be loaded on the spot, and the other copy has to do. */
 export function requireArrow(): typeof Arrow {
   if (!wantsModule || !process.features.require_module) return loaded ?? require('apache-arrow')
-  return (loaded ??= require(require.resolve('apache-arrow').replace(/\.js$/, '.mjs')) as typeof Arrow)
+  return (loaded ??= require('./arrow-esm.mjs') as typeof Arrow)
 }

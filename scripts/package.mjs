@@ -1,0 +1,48 @@
+// Packs `dunnart`, and a package for each binary that has been built: `node scripts/package.mjs DIR`.
+
+import { execFileSync } from 'node:child_process'
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+
+import { parseTriple } from '@napi-rs/cli'
+
+if (process.argv.length !== 3) throw new Error('say where the tarballs go: npm run package -- DIR')
+const destination = resolve(process.env.INIT_CWD ?? '.', process.argv[2])
+const root = fileURLToPath(new URL('..', import.meta.url))
+const manifestIn = (folder) => JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'))
+
+function pack(manifest, prepare = () => {}) {
+  const stage = mkdtempSync(join(tmpdir(), 'dunnart-package-'))
+  try {
+    for (const file of [...manifest.files, 'LICENSE']) cpSync(join(root, file), join(stage, file), { recursive: true })
+    writeFileSync(join(stage, 'package.json'), JSON.stringify(manifest, null, 2))
+    prepare(stage)
+    const args = ['pack', '--silent', '--pack-destination', destination]
+    console.log(join(destination, execFileSync('npm', args, { cwd: stage, encoding: 'utf8' }).trim()))
+  } finally {
+    rmSync(stage, { recursive: true })
+  }
+}
+
+mkdirSync(destination, { recursive: true })
+const main = manifestIn('.')
+for (const key of ['scripts', 'devDependencies', 'prettier', 'napi']) delete main[key]
+const platforms = readdirSync(join(root, 'npm')).map((name) => ({
+  ...manifestIn(`npm/${name}`),
+  version: main.version,
+}))
+
+pack({
+  ...main,
+  // Only an install from git, which builds its own binary, has one in this package.
+  files: [...main.files.filter((file) => file !== '*.node'), 'README.md'],
+  optionalDependencies: Object.fromEntries(platforms.map(({ name, version }) => [name, version])),
+})
+
+// The everyday build keeps its symbols, for profiles. A release's other binaries come without.
+const own = parseTriple(execFileSync('rustc', ['--print', 'host-tuple'], { encoding: 'utf8' }).trim()).platformArchABI
+for (const platform of platforms.filter(({ main: binary }) => existsSync(join(root, binary)))) {
+  pack(platform, (stage) => platform.name.endsWith(own) && execFileSync('strip', ['-x', join(stage, platform.main)]))
+}
