@@ -5,8 +5,9 @@ use std::ops::Range;
 use dunnart_exec::parts::ranges;
 use dunnart_exec::{Execution, Settings};
 use dunnart_expr::{ColumnId, Expr, Program};
-use dunnart_vector::{Batch, DataType, Field, Result, Vector};
+use dunnart_vector::{Batch, Data, DataType, Field, Ints, Result, Vector};
 
+use crate::key_index::{KeyIndex, first_rows};
 use crate::rows::joined;
 
 /// How many rows one task takes. What it computes from them stays in the cache.
@@ -91,6 +92,25 @@ pub(crate) fn key_exprs(fields: &[Field], columns: &[usize]) -> Vec<Expr> {
 
 pub(crate) fn types_of(exprs: &[Expr]) -> Vec<DataType> {
     exprs.iter().map(|expr| expr.ty.clone()).collect()
+}
+
+/// The same rows, with each long column of few distinct texts as a dictionary. That takes a pass over them, which a
+/// static table pays once, and spares one whenever they are filtered, grouped or joined by.
+pub(crate) async fn with_dictionaries(settings: &Settings, mut rows: Batch) -> Result<Batch> {
+    const SAMPLE: usize = 4096;
+    let len = rows.rows;
+    for column in rows.columns.iter_mut().filter(|column| len > MORSEL_ROWS && matches!(column.data(), Data::Bytes(_)))
+    {
+        let mut index = KeyIndex::new([DataType::Binary].into());
+        let sample: Vec<u32> = (0..len as u32).step_by(len / SAMPLE).collect();
+        index.number(settings, &Batch::new(vec![column.take(&sample)], sample.len())).await?;
+        if index.len() * 8 < SAMPLE {
+            let codes = index.number(settings, &Batch::new(vec![column.clone()], len)).await?;
+            let entries = Vector::concat(&[&column.take(&first_rows(&codes, index.len()))])?;
+            *column = Vector::dictionary(Ints::from_positions(codes, index.len()), entries.into());
+        }
+    }
+    Ok(rows)
 }
 
 /// As [`Batch::take`], a column to a task.

@@ -56,7 +56,7 @@ impl KeyIndex {
                 let alone = by_morsels(settings, round.rows, move |rows| number_alone(&types, &round.slice(rows)));
                 for (own, distinct) in alone.await? {
                     let known = index.slots(&distinct)?;
-                    numbers.extend(own.iter().flatten().map(|&own| known[own as usize]));
+                    own.iter().for_each(|own| numbers.extend(own.iter().map(|&own| known[own as usize])));
                 }
             } else {
                 numbers.extend(index.slots(&rest.slice(0..rest.rows.min(STEP_ROWS)))?);
@@ -92,14 +92,20 @@ impl Touched {
     pub fn find(&mut self, groups: usize, lists: &mut [Vec<u32>]) -> Vec<u32> {
         self.places.resize(groups, 0);
         let mut found: Vec<u32> = Vec::new();
-        for &group in lists.iter().flatten() {
-            let place = &mut self.places[group as usize];
-            if found.get(*place as usize) != Some(&group) {
-                *place = found.len() as u32;
-                found.push(group);
+        if lists.iter().map(Vec::len).sum::<usize>() >= groups {
+            let mut is_touched = vec![false; groups];
+            lists.iter().for_each(|list| list.iter().for_each(|&group| is_touched[group as usize] = true));
+            found = kernels::positions(&kernels::test(&is_touched, |is_touched| is_touched));
+        } else {
+            for &group in lists.iter().flatten() {
+                let place = &mut self.places[group as usize];
+                if found.get(*place as usize) != Some(&group) {
+                    *place = found.len() as u32;
+                    found.push(group);
+                }
             }
+            found.sort_unstable();
         }
-        found.sort_unstable();
         found.iter().zip(0..).for_each(|(&group, place)| self.places[group as usize] = place);
         if found.len() < groups {
             lists.iter_mut().for_each(|list| *list = kernels::gather(&self.places, list));
@@ -112,9 +118,16 @@ impl Touched {
     }
 }
 
-/// For each of so many groups, the first row that is in it, or zero if none is.
+/// For each of so many groups, the first row that is in it, or `u32::MAX` if none is.
 pub(crate) fn first_rows(groups: &[u32], count: usize) -> Vec<u32> {
-    let mut rows = vec![0; count];
-    groups.iter().enumerate().rev().for_each(|(row, &group)| rows[group as usize] = row as u32);
+    let (mut rows, mut missing) = (vec![u32::MAX; count], count);
+    for (row, &group) in (0..).zip(groups) {
+        if rows[group as usize] == u32::MAX {
+            (rows[group as usize], missing) = (row, missing - 1);
+            if missing == 0 {
+                break;
+            }
+        }
+    }
     rows
 }

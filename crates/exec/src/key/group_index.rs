@@ -158,7 +158,7 @@ impl GroupIndex {
 
     /// The key columns, with a row for each group.
     pub fn finish(self) -> Result<Vec<Vector>> {
-        if self.len() == 0 {
+        if self.is_empty() {
             return Ok(self.types.iter().map(Vector::empty).collect());
         }
         let columns = self.layout.unpack(&self.keys).into_iter().zip(self.coders).zip(self.types.iter());
@@ -181,7 +181,7 @@ impl GroupIndex {
                 self.coders[at] = Coder::Composite(Box::new(wide));
                 self.layout.forget(at);
                 // No groups have no bounds, and the made-up ones would widen the fields of the other columns.
-                if self.len() > 0 {
+                if !self.is_empty() {
                     self.layout.admit(&groups, false);
                     self.repack(&groups);
                 }

@@ -30,6 +30,12 @@ use crate::Table;
 #[derive(Clone)]
 pub struct Graph(Arc<State>);
 
+impl PartialEq for Graph {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
 struct State {
     settings: Arc<Settings>,
     /// Held for a cycle, and for a read.
@@ -131,7 +137,7 @@ impl Graph {
     }
 
     fn check_same(&self, other: &Graph) -> Result<()> {
-        if Arc::ptr_eq(&self.0, &other.0) {
+        if self == other {
             return Ok(());
         }
         Err(Error::new(Code::InvalidArgument, "live tables of different update graphs cannot be used together")

@@ -9,7 +9,7 @@ use dunnart_vector::{Batch, Code, Error, Mask, Result, Value, Vector};
 use futures::lock::OwnedMutexGuard;
 
 use super::{Graph, fill, fill_static_ancestors};
-use crate::partitioned::{constituent, ids};
+use crate::partitioned::ids;
 use crate::{Partitioned, Table};
 
 /// A pause between cycles, so that all reads see the same one. No cycle starts until it is dropped.
@@ -65,7 +65,7 @@ impl Moment {
         if found.len() > 1 {
             return Err(Error::new(Code::TooManyRows, format!("{} constituents have this key", found.len())));
         }
-        found.first().map(|&id| constituent(of.table(), id)).transpose()
+        found.first().map(|&id| of.constituent(id)).transpose()
     }
 
     /// In the order of their keys.
@@ -74,6 +74,6 @@ impl Moment {
         for batch in self.read(of.table(), 0..usize::MAX)? {
             all.extend(ids(&batch.columns[of.constituent_column()])?);
         }
-        all.into_iter().map(|id| constituent(of.table(), id)).collect()
+        all.into_iter().map(|id| of.constituent(id)).collect()
     }
 }

@@ -56,10 +56,13 @@ impl Node {
     }
 
     fn with(is_template: bool, shape: Arc<Shape>, parents: Vec<Table>) -> Arc<Self> {
+        let (budget, is_live) = (&shape.settings.budget, shape.graph.is_some());
+        let parents_keep_rows =
+            is_live && !parents.is_empty() && parents.iter().all(|parent| parent.kind().only_grows());
         Arc::new(Self {
             id: LAST_ID.fetch_add(1, SeqCst) + 1,
             is_template,
-            store: RwLock::new(Store::new(&shape.settings.budget)),
+            store: RwLock::new(if parents_keep_rows { Store::sharing(budget) } else { Store::new(budget) }),
             failure: OnceLock::new(),
             version: AtomicU64::new(0),
             is_due: false.into(),

@@ -13,11 +13,13 @@ use crate::{Kind, Table};
 impl Table {
     /// The last step is the condition.
     pub fn filter(&self, steps: Vec<Step>) -> Result<Table> {
-        let formulas = Arc::new(Formulas::new(self, steps)?);
+        let (table, steps) = self.with_neighbours(steps)?;
+        let formulas = Arc::new(Formulas::new(&table, steps)?);
         if formulas.types.last() != Some(&DataType::Boolean) {
             return Err(Error::new(Code::TypeMismatch, "a condition must be true or false"));
         }
-        self.then(self.fields().to_vec(), self.kind(), move |_| Filter(Arc::clone(&formulas)))
+        let filtered = table.then(table.fields().to_vec(), table.kind(), move |_| Filter(Arc::clone(&formulas)))?;
+        if table.id() == self.id() { Ok(filtered) } else { filtered.project((0..self.fields().len()).collect()) }
     }
 }
 
@@ -43,8 +45,7 @@ impl Filter {
         if positions.len() == rows.len() || positions.len() * Batch::SPARSE < rows.len() {
             return Ok(rows.filter(&keep));
         }
-        let columns =
-            spread(turn.settings(), rows.len(), columns, move |column| column.filter(&keep).detached()).await?;
+        let columns = spread(turn.settings(), rows.len(), columns, move |column| Ok(column.filter(&keep))).await?;
         Ok(Rows::new(rows.keys.take(&positions), Batch::new(columns, positions.len())))
     }
 }

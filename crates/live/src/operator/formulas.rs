@@ -8,7 +8,7 @@ use dunnart_expr::{ColumnId, Expr};
 use dunnart_vector::{Batch, Bounds, Code, DataType, Error, HostFunction, Ints, Result, Vector};
 
 use super::Turn;
-use crate::compute::{Computation, MORSEL_ROWS};
+use crate::compute::{Computation, MORSEL_ROWS, with_dictionaries};
 use crate::rows::{Update, joined};
 use crate::{Kind, Table};
 
@@ -22,6 +22,11 @@ pub enum Step {
         function: Arc<dyn HostFunction>,
         args: Vec<usize>,
         ty: DataType,
+    },
+    /// The value that a column has so many rows later, or earlier if that is negative. Null where there is no such row.
+    Neighbour {
+        column: usize,
+        offset: i64,
     },
 }
 
@@ -69,6 +74,7 @@ impl Formulas {
                 types.push(ty);
                 Ok(Compiled::Host(function, args))
             }
+            Step::Neighbour { .. } => unreachable!("neighbours are looked up by a table of their own"),
         };
         Ok(Self { width: table.fields().len(), steps: steps.into_iter().map(compile).collect::<Result<_>>()?, types })
     }
@@ -111,6 +117,9 @@ impl Formulas {
                     computation.run_on_inputs(turn.settings(), inputs).await?
                 }
             };
+            if turn.is_static() {
+                computed = with_dictionaries(turn.settings(), computed).await?;
+            }
             columns[at] = computed.columns.pop();
         }
         Ok(())

@@ -5,6 +5,7 @@ mod ends;
 mod filter;
 mod formulas;
 mod join;
+mod neighbour;
 mod select;
 mod sort;
 mod ungroup;

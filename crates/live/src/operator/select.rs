@@ -12,6 +12,12 @@ use crate::{Kind, Table};
 impl Table {
     /// `outputs` are names, each with a position in the working list: this table's columns, then one for each step.
     pub fn select(&self, steps: Vec<Step>, outputs: Vec<(Arc<str>, usize)>) -> Result<Table> {
+        let (table, steps) = self.with_neighbours(steps)?;
+        table.compute(steps, outputs)
+    }
+
+    /// As [`Self::select`], for steps that read no other row.
+    pub(super) fn compute(&self, steps: Vec<Step>, outputs: Vec<(Arc<str>, usize)>) -> Result<Table> {
         let formulas = Arc::new(Formulas::new(self, steps)?);
         let fields =
             outputs.iter().map(|(name, at)| Field::new(Arc::clone(name), formulas.types[*at].clone())).collect();

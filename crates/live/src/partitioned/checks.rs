@@ -18,7 +18,7 @@ const MOST_KEYS_SHOWN: usize = 10;
 pub struct Checks {
     /// That each key is on both sides.
     pub matching_keys: bool,
-    /// That on each side, no values of these columns of the constituents are in two of them.
+    /// That on each side, no values of these columns of the constituents are in two of them. No columns, no check.
     pub join_keys: Option<Vec<(usize, usize)>>,
 }
 
@@ -33,7 +33,7 @@ impl Checks {
                 let problem = format!("these partition keys are only on the {name} side");
                 guards.push(guard(&alone, problem, "`requireMatchingKeys: false` drops such keys")?);
             }
-            if let Some(join_keys) = &self.join_keys {
+            if let Some(join_keys) = self.join_keys.as_ref().filter(|keys| !keys.is_empty()) {
                 let columns: Vec<usize> = join_keys.iter().map(|&(a, b)| if name == "left" { a } else { b }).collect();
                 let problem = format!("these join keys are in several constituents of the {name} side");
                 let remedy = "`sanityCheckJoins: false` allows this, and misses the matches across constituents";

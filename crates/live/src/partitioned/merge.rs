@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use dunnart_vector::{Pending, Result};
 use foldhash::HashMap;
 
-use super::{Partitioned, constituent, ids};
+use super::{Likeness, Partitioned, ids};
 use crate::graph::Port;
 use crate::operator::{Operator, Turn};
 use crate::rows::{RowKeys, Rows, Update, joined};
@@ -22,20 +22,23 @@ impl Table {
 
 impl Partitioned {
     pub fn merge(&self) -> Result<Table> {
-        let kind = match self.kind {
+        let kind = match self.likeness.kind {
             _ if !self.table.kind().only_grows() => Kind::General,
             Kind::Static | Kind::AppendOnly => Kind::AddOnly,
             kind => kind,
         };
-        let column = self.column;
-        self.table.then(self.fields.to_vec(), kind, move |_| Merge { column, ..Merge::default() })
+        let (column, likeness) = (self.column, self.likeness.clone());
+        self.table.then(likeness.fields.to_vec(), kind, move |_| {
+            let (members, ports, last_port) = Default::default();
+            Merge { column, likeness: likeness.clone(), members, ports, last_port }
+        })
     }
 }
 
 /// The table of keys is at port zero.
-#[derive(Default)]
 struct Merge {
     column: usize,
+    likeness: Likeness,
     members: HashMap<Port, Member>,
     /// By their prefixes.
     ports: HashMap<Vec<u8>, Port>,
@@ -63,7 +66,7 @@ impl Merge {
         }
         let prefixes = keys.keys.to_strings()?;
         let admit = |(id, prefix): (u64, &[u8])| {
-            let table = constituent(&turn.parents[0], id)?;
+            let table = self.likeness.find(&turn.parents[0], id)?;
             self.last_port += 1;
             table.node.subscribe(turn.node, self.last_port);
             self.ports.insert(prefix.to_vec(), self.last_port);

@@ -4,6 +4,7 @@
 //! It is at least as high in the graph as its constituents, so whoever reads it finds them settled, new ones too.
 
 mod checks;
+mod deal;
 mod merge;
 mod partition;
 mod recipe;
@@ -19,7 +20,7 @@ use crate::graph::Node;
 use crate::operator::{Operator, Turn};
 use crate::rows::{Rows, Update};
 use crate::table::Shape;
-use crate::{Kind, Table};
+use crate::{Graph, Kind, Table};
 
 const CONSTITUENT_COLUMN: &str = "__CONSTITUENT__";
 
@@ -29,9 +30,36 @@ pub struct Partitioned {
     keys: Arc<[usize]>,
     column: usize,
     has_unique_keys: bool,
-    /// What all constituents have in common.
+    likeness: Likeness,
+}
+
+/// What all constituents have in common.
+#[derive(Clone)]
+struct Likeness {
     fields: Arc<[Field]>,
     kind: Kind,
+}
+
+impl Likeness {
+    fn of(table: &Table) -> Self {
+        Self { fields: table.fields().into(), kind: table.kind() }
+    }
+
+    /// A constituent of this table of keys. Its ids are plain numbers, which a formula could have changed.
+    fn find(&self, keys: &Table, id: u64) -> Result<Table> {
+        let own = &keys.node.shape;
+        let belongs = |node: &Arc<Node>| {
+            let Shape { fields, kind, graph, height, .. } = &*node.shape;
+            let settles_first = |graph: &Graph| own.graph.as_ref() == Some(graph) && *height <= own.height;
+            **fields == *self.fields && self.kind.or(*kind) == self.kind && graph.as_ref().is_none_or(settles_first)
+        };
+        let node = Node::constituent(id).filter(belongs).ok_or_else(|| {
+            Error::new(Code::InvalidArgument, "a table of keys names a table that is not among its constituents")
+                .with_hint("leave the constituent column as it is")
+        })?;
+        let owner = node.shape.graph.as_ref().map(|_| Arc::new(keys.clone()));
+        Ok(Table { node, _owner: owner })
+    }
 }
 
 impl Partitioned {
@@ -52,7 +80,13 @@ impl Partitioned {
         let table =
             Table::new(Shape { holds_tables: true, ..shape }.run_by(|_| Listing(Arc::default())), tables.to_vec());
         let kind = tables.iter().map(Table::kind).fold(first.kind(), Kind::or);
-        Ok(Self { table, keys: Arc::default(), column: 0, has_unique_keys: false, fields: first.fields().into(), kind })
+        Ok(Self {
+            table,
+            keys: Arc::default(),
+            column: 0,
+            has_unique_keys: false,
+            likeness: Likeness { kind, ..Likeness::of(first) },
+        })
     }
 
     /// The constituents of a table that was derived from [this one's](Self::table), and has their ids in `column`.
@@ -78,11 +112,15 @@ impl Partitioned {
     }
 
     pub fn constituent_fields(&self) -> &[Field] {
-        &self.fields
+        &self.likeness.fields
     }
 
     pub fn has_unique_keys(&self) -> bool {
         self.has_unique_keys
+    }
+
+    pub(crate) fn constituent(&self, id: u64) -> Result<Table> {
+        self.likeness.find(&self.table, id)
     }
 
     /// The distinct keys.
@@ -113,15 +151,6 @@ pub(crate) fn ids(column: &Vector) -> Result<Vec<u64>> {
         return Err(Error::new(Code::InvalidArgument, "a constituent cannot be null"));
     }
     Ok(column.ints().to::<i64>().iter().map(|&id| id as u64).collect())
-}
-
-/// A constituent of this table of keys.
-pub(crate) fn constituent(keys: &Table, id: u64) -> Result<Table> {
-    let node = Node::constituent(id).ok_or_else(|| {
-        Error::new(Code::InvalidArgument, "a table of keys names a constituent that has left its partitioned table")
-    })?;
-    let owner = node.shape.graph.as_ref().map(|_| Arc::new(keys.clone()));
-    Ok(Table { node, _owner: owner })
 }
 
 /// Lists its parents, and holds them.

@@ -3,16 +3,16 @@
 //! Order of the keys: of first appearance. A key that comes back has its old place and its old constituent, so every
 //! key that was ever seen is remembered.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use dunnart_exec::Settings;
-use dunnart_exec::parts::order_by_target;
+
 use dunnart_expr::Expr;
 use dunnart_vector::{Batch, Code, DataType, Error, Pending, Result, Value};
 
-use super::{Partitioned, constituent_field, id_column, listed};
-use crate::compute::{Computation, column, key_exprs, spread, types_of};
+use super::deal::deal;
+use super::{Likeness, Partitioned, constituent_field, id_column, listed};
+use crate::compute::{Computation, column, key_exprs, types_of};
 use crate::graph::Node;
 use crate::key_index::{KeyIndex, Touched, first_rows};
 use crate::operator::{Operator, Turn};
@@ -101,8 +101,7 @@ impl Table {
             keys: (0..count).collect(),
             column: count,
             has_unique_keys: true,
-            fields: fields.into(),
-            kind,
+            likeness: Likeness { fields: fields.into(), kind },
         })
     }
 }
@@ -124,24 +123,6 @@ struct Partition {
     /// For each key, its constituent, and whether the table of keys has it.
     constituents: Vec<Arc<Node>>,
     is_listed: Vec<bool>,
-}
-
-/// An update, and which of its removed, modified and added rows are those of each constituent that it touches.
-struct Dealt {
-    update: Update,
-    parts: [(Vec<u32>, Vec<Range<usize>>); 3],
-}
-
-impl Dealt {
-    fn share(&self, place: usize) -> Update {
-        let [removed, modified, added] = [0, 1, 2].map(|part| &self.parts[part].0[self.parts[part].1[place].clone()]);
-        let Update { previous, modified_columns, .. } = &self.update;
-        let own = Update::new(self.update.removed.take(removed), self.update.added.take(added));
-        if modified.is_empty() {
-            return own;
-        }
-        own.modifying(self.update.modified.take(modified), previous.take(modified), modified_columns.clone())
-    }
 }
 
 impl Partition {
@@ -210,17 +191,9 @@ impl Partition {
             *places = self.number(settings, keys).await?;
         }
         let touched = self.touched.find(self.index.len(), &mut places);
-        let parts = [0, 1, 2].map(|part| order_by_target(&places[part], touched.len()));
-        let dealt = Dealt { update: input.project(&plan.kept), parts };
-        let constituents = touched.iter().map(|&number| Arc::clone(&self.constituents[number as usize]));
-        let constituents: Vec<_> = constituents.enumerate().collect();
-        // A constituent costs about as much as this many rows.
-        let work = places.iter().map(Vec::len).sum::<usize>() + 256 * touched.len();
-        let shares: Vec<Vec<_>> = constituents.chunks(touched.len() / 64 + 1).map(<[_]>::to_vec).collect();
-        let deal = move |share: Vec<(usize, Arc<Node>)>| {
-            share.iter().try_for_each(|(place, node)| node.publish(dealt.share(*place)))
-        };
-        spread(settings, work, shares, deal).await?;
+        let constituents = touched.iter().map(|&number| Arc::clone(&self.constituents[number as usize])).collect();
+        let places = places.map(Arc::new);
+        deal(settings, input.project(&plan.kept), &places, constituents).await?;
 
         let has_rows = |node: &Node| !node.store.read().is_empty();
         let added = initial.union(&self.list(&touched, &keys[2], &places[2], has_rows))?;

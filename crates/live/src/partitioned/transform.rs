@@ -10,7 +10,7 @@ use dunnart_vector::{Batch, Code, Error, Pending, Result};
 use foldhash::HashMap;
 
 use super::recipe::Recipe;
-use super::{Checks, Partitioned, constituent, id_column, ids, listed};
+use super::{Checks, Likeness, Partitioned, id_column, ids, listed};
 use crate::Table;
 use crate::graph::{Node, fill};
 use crate::operator::{Operator, Turn};
@@ -20,7 +20,8 @@ use crate::table::Shape;
 impl Partitioned {
     /// A table to build on as if it were any one constituent. It cannot be read.
     pub fn stand_in(&self) -> Table {
-        Table::of(Node::stand_in(self.table.node.shape.constituent(self.fields.to_vec(), self.kind)))
+        let Likeness { fields, kind } = &self.likeness;
+        Table::of(Node::stand_in(self.table.node.shape.constituent(fields.to_vec(), *kind)))
     }
 
     /// Repeats for each constituent, now and later, what led from its [stand-in](Self::stand_in) to `result`.
@@ -63,15 +64,11 @@ impl Partitioned {
         let parents: Vec<Table> = [keys.clone()].into_iter().chain(shared).chain(guards).collect();
         let shape = Shape::above(&parents, self.table.fields().to_vec(), keys.kind())?;
         let shape = Shape { height: shape.height.max(result.node.shape.height + 1), holds_tables: true, ..shape };
-        let plan = Arc::new(Plan { recipe, inputs: inputs[..stand_ins.len()].to_vec(), width });
+        let likenesses = stand_ins.iter().map(|table| Likeness::of(table)).collect();
+        let plan = Arc::new(Plan { recipe, inputs: inputs[..stand_ins.len()].to_vec(), likenesses, width });
         let shape =
             shape.checked()?.run_by(move |_| Transform { plan: Arc::clone(&plan), results: HashMap::default() });
-        Ok(Self {
-            table: Table::new(shape, parents),
-            fields: result.fields().into(),
-            kind: result.kind(),
-            ..self.clone()
-        })
+        Ok(Self { table: Table::new(shape, parents), likeness: Likeness::of(result), ..self.clone() })
     }
 }
 
@@ -79,6 +76,7 @@ struct Plan {
     recipe: Recipe,
     /// The columns that hold the ids of the constituents. The first gets those of the results.
     inputs: Vec<usize>,
+    likenesses: Vec<Likeness>,
     /// How many columns are kept.
     width: usize,
 }
@@ -114,7 +112,7 @@ impl Transform {
                 Entry::Occupied(known) => known.into_mut().1 += 1,
                 Entry::Vacant(vacant) => {
                     let constituents =
-                        inputs[..self.plan.inputs.len()].iter().map(|&id| constituent(&turn.parents[0], id));
+                        self.plan.likenesses.iter().zip(inputs).map(|(like, id)| like.find(&turn.parents[0], id));
                     let result =
                         self.plan.recipe.follow(&constituents.collect::<Result<Vec<_>>>()?, &turn.parents[1..]);
                     new.push(Arc::clone(&vacant.insert((result, 1)).0.node));

@@ -19,8 +19,17 @@ pub(crate) struct Key<'a> {
 impl Ord for Key<'_> {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        let are_bare = self.prefix.is_empty() && other.prefix.is_empty();
-        if are_bare { Ordering::Equal } else { self.prefix.cmp(other.prefix) }.then(self.number.cmp(&other.number))
+        // Most prefixes are short, and a call of `memcmp` would cost more than comparing them.
+        let (mut own, mut others) = (self.prefix, other.prefix);
+        while let (Some((a, own_rest)), Some((b, others_rest))) = (own.split_first_chunk(), others.split_first_chunk())
+        {
+            if a != b {
+                return u64::from_be_bytes(*a).cmp(&u64::from_be_bytes(*b));
+            }
+            (own, others) = (own_rest, others_rest);
+        }
+        let rest = own.iter().zip(others).map(|(a, b)| a.cmp(b)).find(|order| order.is_ne());
+        rest.unwrap_or_else(|| own.len().cmp(&others.len())).then(self.number.cmp(&other.number))
     }
 }
 
@@ -44,12 +53,14 @@ impl<'a> Key<'a> {
             return u128::from_be_bytes(*bytes);
         }
         let number = u128::from(self.number) << 64;
-        if self.prefix.is_empty() {
-            return number;
-        }
-        let mut bytes = [0; 16];
-        bytes[..self.prefix.len()].copy_from_slice(self.prefix);
-        u128::from_be_bytes(bytes) | number >> (8 * self.prefix.len())
+        let bits = 8 * self.prefix.len() as u32;
+        let prefix = match (self.prefix.first_chunk(), self.prefix.last_chunk()) {
+            (Some(first), Some(last)) => {
+                u128::from(u64::from_be_bytes(*first)) << 64 | u128::from(u64::from_be_bytes(*last)) << (128 - bits)
+            }
+            _ => self.prefix.iter().rev().fold(0, |later, &byte| later >> 8 | u128::from(byte) << 120),
+        };
+        prefix | number >> bits
     }
 
     pub fn write(self, out: &mut Vec<u8>) {
@@ -123,6 +134,17 @@ impl RowKeys {
             Numbers::Listed(numbers) => numbers[row],
         };
         Key { prefix: self.prefixes.as_ref().map_or(&[], |prefixes| prefixes.get(row)), number }
+    }
+
+    /// Asks for the memory of a row's key, if there is such a row.
+    #[inline]
+    pub(crate) fn prefetch(&self, row: usize) {
+        if let Some(prefixes) = &self.prefixes {
+            kernels::prefetch(&prefixes.bytes, prefixes.spans.starts().get(row).map_or(0, |&start| start as usize));
+        }
+        if let Numbers::Listed(numbers) = &self.numbers {
+            kernels::prefetch(numbers, row);
+        }
     }
 
     pub(crate) fn last(&self) -> Key<'_> {

@@ -53,17 +53,15 @@ pub(crate) fn joined<'a>(batches: impl IntoIterator<Item = &'a Batch>) -> Result
     })
 }
 
-/// The values at the rows that are set, and nulls at the others.
-pub(crate) fn scattered(values: &Vector, rows: &Mask, ty: &DataType) -> Vector {
-    match values.len() {
-        count if count == rows.len() => values.clone(),
-        0 => Vector::nulls(ty, rows.len()),
-        _ => {
-            let mut positions = vec![0; rows.len()];
-            rows.ones().zip(0..).for_each(|(row, position)| positions[row] = position);
-            values.take(&positions).and_valid(Some(rows.clone()))
-        }
+/// The values at the rows that are set, and nulls at the others. No values need have no column.
+pub(crate) fn scattered(values: Option<&Vector>, rows: &Mask, ty: &DataType) -> Vector {
+    let Some(values) = values.filter(|values| !values.is_empty()) else { return Vector::nulls(ty, rows.len()) };
+    if values.len() == rows.len() {
+        return values.clone();
     }
+    let mut positions = vec![0; rows.len()];
+    rows.ones().zip(0..).for_each(|(row, position)| positions[row] = position);
+    values.take(&positions).and_valid(Some(rows.clone()))
 }
 
 impl Rows {

@@ -108,6 +108,9 @@ impl Ordering {
 
 /// A stable sort by all the columns.
 pub(crate) async fn sorted_positions(settings: &Settings, values: &Batch, ways: &[Direction]) -> Result<Vec<u32>> {
+    if ways.iter().all(|way| !way.descending) && values.columns.iter().all(ascends) {
+        return Ok((0..values.rows as u32).collect());
+    }
     // Rows mostly arrive in the order of their times, so it is enough to deal them to their groups.
     if let [first, later @ ..] = &values.columns[..]
         && let (Data::Int(groups), None) = (first.data(), first.validity())

@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 
 pub use self::feed::Feed;
 pub use self::retention::Retention;
+use crate::compute::with_dictionaries;
 use crate::operator::{Operator, Turn};
 use crate::rows::{Rows, Update, check_row_count, joined};
 use crate::table::Shape;
@@ -44,9 +45,12 @@ impl Table {
 struct Given(Option<Pending<'static, Vec<Batch>>>);
 
 impl Operator for Given {
-    fn turn<'a>(&'a mut self, _: &'a Turn) -> Pending<'a, Update> {
+    fn turn<'a>(&'a mut self, turn: &'a Turn) -> Pending<'a, Update> {
         let batches = self.0.take().expect("a static table takes one turn");
-        Box::pin(async { Ok(Update::adding(Rows::numbered(0, joined(&batches.await?)?))) })
+        Box::pin(async {
+            let rows = joined(&batches.await?)?;
+            Ok(Update::adding(Rows::numbered(0, with_dictionaries(turn.settings(), rows).await?)))
+        })
     }
 }
 

@@ -1,31 +1,27 @@
 //! Changes to a store. Each costs a search for every stretch of neighbouring rows, and not for every row.
 
+use std::ops::Range;
+
 use dunnart_vector::Result;
 
+use super::search::Stretch;
 use super::{Leaf, Piece, Place, Segment, Span, Store};
 use crate::rows::{RowKeys, Rows, Update};
 
-const MOST_PIECES_IN_LEAF: usize = 128;
+const MOST_PIECES_IN_LEAF: usize = 64;
 
 impl Store {
     /// Adds rows whose keys it does not have.
     pub fn insert(&mut self, rows: &Rows) -> Result<()> {
-        let Some(all) = self.hold(rows)? else { return self.tidy() };
-        let (keys, mut first, mut from) = (&rows.keys, 0, Place::START);
-        while first < keys.len() {
-            let place = self.seek(keys.get(first), from);
-            let end = self.key(place).map_or(keys.len(), |next| keys.seek(first..keys.len(), next));
-            assert!(end > first, "a row cannot be added twice");
-            from = self.splice(place, 0, Some(all.part(first as u32..end as u32)));
-            first = end;
-        }
+        let new = self.hold(rows)?;
+        self.edit(&rows.keys, false, new);
         self.tidy()
     }
 
     pub fn apply(&mut self, update: &Update) -> Result<()> {
         self.take_out(&update.removed.keys);
         let modified = self.hold(&update.modified)?;
-        self.exchange(&update.modified.keys, modified);
+        self.edit(&update.modified.keys, true, modified);
         self.insert(&update.added)
     }
 
@@ -37,20 +33,9 @@ impl Store {
 
     fn take_out(&mut self, keys: &RowKeys) {
         if keys.len() < self.len {
-            self.exchange(keys, None);
+            self.edit(keys, true, None);
         } else if !keys.is_empty() {
             self.clear();
-        }
-    }
-
-    /// Takes out the rows with these keys. Those of `new`, if any, take their places.
-    fn exchange(&mut self, keys: &RowKeys, new: Option<Span>) {
-        let (mut first, mut from) = (0, Place::START);
-        while (first as usize) < keys.len() {
-            let place = self.seek(keys.get(first as usize), from);
-            let count = self.count_matching(place, keys, first as usize);
-            from = self.splice(place, count, new.map(|new| new.part(first..first + count)));
-            first += count;
         }
     }
 
@@ -59,7 +44,7 @@ impl Store {
         if rows.is_empty() {
             return Ok(None);
         }
-        let rows = Rows::new(rows.keys.clone(), rows.values.detached()?);
+        let rows = if self.detaches { Rows::new(rows.keys.clone(), rows.values.detached()?) } else { rows.clone() };
         let (len, bytes) = (rows.len(), size_of::<Segment>() + rows.keys.bytes() + rows.values.bytes());
         let segment = self.free.pop().unwrap_or_else(|| {
             self.segments.push(Segment::default());
@@ -71,9 +56,9 @@ impl Store {
         Ok(Some(Span { segment, start: 0, len: len as u32 }))
     }
 
-    fn let_go(&mut self, segment: u32, rows: u32) {
+    fn let_go(&mut self, segment: u32, rows: usize) {
         let own = &mut self.segments[segment as usize];
-        own.live -= rows as usize;
+        own.live -= rows;
         if own.live == 0 {
             let Segment { rows, bytes, .. } = std::mem::take(own);
             self.held_rows -= rows.len();
@@ -82,57 +67,84 @@ impl Store {
         }
     }
 
-    /// Takes out `count` rows of the piece at `place`, and puts `new` there. No later row is before the place it gives.
-    fn splice(&mut self, place: Place, count: u32, new: Option<Span>) -> Place {
-        let piece_of = |span: Span| Piece { lead: self.keys_of(span).get(span.start as usize).lead(), span };
-        let (leaf, replaced, pieces) = if place == self.end() {
-            let (leaf, end) = self.leaves.last().map_or((0, 0), |last| (self.leaves.len() - 1, last.pieces.len()));
-            (leaf, end..end, [None, new.map(piece_of), None])
-        } else {
-            let at = place.piece as usize;
-            let old = self.leaves[place.leaf as usize].pieces[at];
-            let before = (place.row > 0).then(|| Piece { span: old.span.part(0..place.row), ..old });
-            let after = match place.row + count {
-                0 => Some(old),
-                end => (end < old.span.len).then(|| piece_of(old.span.part(end..old.span.len))),
-            };
-            let pieces = [before, new.map(piece_of), after];
-            self.let_go(old.span.segment, count);
-            (place.leaf as usize, at..at + 1, pieces)
-        };
-        if self.leaves.is_empty() {
-            self.leaves.push(Leaf { lead: 0, rows: 0, pieces: Vec::new() });
+    /// Takes out the rows with these keys, if they `are_there`, and puts those of `new`, if any, in their places.
+    fn edit(&mut self, keys: &RowKeys, are_there: bool, new: Option<Span>) {
+        let mut stretches = self.find(keys, are_there);
+        let end = self.end();
+        if let Some(Stretch { place, .. }) = stretches.last_mut().filter(|last| last.place == end) {
+            self.leaves.extend(self.leaves.is_empty().then(Leaf::default));
+            let leaf = self.leaves.len() - 1;
+            *place = Place { leaf: leaf as u32, piece: self.leaves[leaf].pieces.len() as u32, row: 0 };
         }
-        let (own, added) = (&mut self.leaves[leaf], new.map_or(0, |new| new.len as usize));
-        let (first, mut made) = (replaced.start, 0);
-        self.pieces -= own.pieces.len();
-        let mut listed = [Piece { lead: 0, span: Span { segment: 0, start: 0, len: 0 } }; 3];
-        for piece in pieces.into_iter().flatten() {
-            listed[made] = piece;
-            made += 1;
+        let (mut first_unsound, mut old) = (None, Vec::new());
+        for stretches in stretches.chunk_by(|a, b| a.place.leaf == b.place.leaf) {
+            let leaf = stretches[0].place.leaf as usize;
+            self.edit_leaf(stretches, are_there, new, &mut old);
+            if !(1..=MOST_PIECES_IN_LEAF).contains(&self.leaves[leaf].pieces.len()) {
+                first_unsound.get_or_insert(leaf);
+            }
         }
-        own.pieces.splice(replaced, listed[..made].iter().copied());
-        self.pieces += own.pieces.len();
-        own.rows = own.rows + added - count as usize;
-        self.len = self.len + added - count as usize;
-        self.mend(leaf, (first + made).saturating_sub(2))
+        first_unsound.into_iter().for_each(|leaf| self.mend_from(leaf));
     }
 
-    /// Drops a leaf that is empty, and halves one that is full. It gives the place of `piece`, or an earlier one.
-    fn mend(&mut self, leaf: usize, piece: usize) -> Place {
-        let (own, start) = (&mut self.leaves[leaf], Place { leaf: leaf as u32, ..Place::START });
-        let Some(first) = own.pieces.first() else {
-            self.leaves.remove(leaf);
-            return start;
-        };
-        own.lead = first.lead;
-        if own.pieces.len() <= MOST_PIECES_IN_LEAF {
-            return Place { piece: piece as u32, ..start };
+    /// `old` is room to work in.
+    fn edit_leaf(&mut self, stretches: &[Stretch], are_there: bool, new: Option<Span>, old: &mut Vec<Piece>) {
+        let Place { leaf, piece: first, .. } = stretches[0].place;
+        let Leaf { mut pieces, mut rows, .. } = std::mem::take(&mut self.leaves[leaf as usize]);
+        (self.pieces, self.len) = (self.pieces - pieces.len(), self.len - rows);
+        old.clear();
+        old.extend(pieces.drain(first as usize..));
+        // The first old piece that is not yet dealt with, and how many of its rows are.
+        let (mut next, mut done) = (0, 0);
+        for Stretch { place, keys } in stretches {
+            self.carry_over(&mut pieces, old, (next, done)..((place.piece - first) as usize, place.row));
+            (next, done) = ((place.piece - first) as usize, place.row);
+            if are_there {
+                self.let_go(old[next].span.segment, keys.len());
+                (rows, done) = (rows - keys.len(), done + keys.len() as u32);
+            }
+            if let Some(new) = new {
+                pieces.push(self.piece_of(new.part(keys.clone())));
+                rows += keys.len();
+            }
         }
-        let pieces = own.pieces.split_off(MOST_PIECES_IN_LEAF / 2);
-        let rows = pieces.iter().map(|piece| piece.span.len as usize).sum();
-        own.rows -= rows;
-        self.leaves.insert(leaf + 1, Leaf { lead: pieces[0].lead, rows, pieces });
-        start
+        self.carry_over(&mut pieces, old, (next, done)..(old.len(), 0));
+        (self.pieces, self.len) = (self.pieces + pieces.len(), self.len + rows);
+        self.leaves[leaf as usize] = Leaf { lead: pieces.first().map_or(0, |first| first.lead), rows, pieces };
+    }
+
+    /// Appends the rows of `old` between two points, each a piece and a row of it.
+    fn carry_over(&self, pieces: &mut Vec<Piece>, old: &[Piece], between: Range<(usize, u32)>) {
+        let Range { start: (first, start), end: (last, end) } = between;
+        let part = |at: usize, rows: Range<u32>| match rows.start {
+            _ if rows.is_empty() => None,
+            0 => Some(Piece { span: old[at].span.part(rows), ..old[at] }),
+            _ => Some(self.piece_of(old[at].span.part(rows))),
+        };
+        if first == last {
+            return pieces.extend(part(first, start..end));
+        }
+        pieces.extend(part(first, start..old[first].span.len));
+        pieces.extend_from_slice(&old[first + 1..last]);
+        pieces.extend(part(last, 0..end));
+    }
+
+    fn piece_of(&self, span: Span) -> Piece {
+        Piece { lead: self.keys_of(span).get(span.start as usize).lead(), span }
+    }
+
+    /// Drops the leaves that are empty, and cuts up those that are too full.
+    fn mend_from(&mut self, first: usize) {
+        for leaf in self.leaves.split_off(first) {
+            if (1..=MOST_PIECES_IN_LEAF).contains(&leaf.pieces.len()) {
+                self.leaves.push(leaf);
+                continue;
+            }
+            self.leaves.extend(leaf.pieces.chunks(MOST_PIECES_IN_LEAF * 5 / 8).map(|pieces| Leaf {
+                lead: pieces[0].lead,
+                rows: pieces.iter().map(|piece| piece.span.len as usize).sum(),
+                pieces: pieces.to_vec(),
+            }));
+        }
     }
 }

@@ -7,13 +7,14 @@
 
 mod edit;
 mod read;
+mod search;
 
 use std::ops::Range;
 
 use dunnart_exec::parts::ranges;
 use dunnart_vector::{Budget, Reservation, Result};
 
-use crate::rows::{Key, RowKeys, Rows, count_leading};
+use crate::rows::{Key, RowKeys, Rows};
 
 /// What a segment and a piece cost, in rows.
 const SEGMENT_COST: usize = 64;
@@ -35,6 +36,8 @@ pub(crate) struct Store {
     /// The rows and bytes of all segments, dead rows too.
     held_rows: usize,
     held_bytes: usize,
+    /// Whether rows are copied out of much larger buffers, which they would otherwise keep alive.
+    detaches: bool,
     memory: Reservation,
 }
 
@@ -45,6 +48,7 @@ struct Segment {
     bytes: usize,
 }
 
+#[derive(Default)]
 struct Leaf {
     /// That of its first piece.
     lead: u128,
@@ -93,7 +97,16 @@ impl Store {
     pub fn new(budget: &Budget) -> Self {
         let (segments, free, leaves) = Default::default();
         let memory = budget.reservation("a live table");
-        Self { segments, free, leaves, len: 0, pieces: 0, held_rows: 0, held_bytes: 0, memory }
+        Self { segments, free, leaves, len: 0, pieces: 0, held_rows: 0, held_bytes: 0, detaches: true, memory }
+    }
+
+    /// For rows whose buffers another table keeps in any case.
+    pub fn sharing(budget: &Budget) -> Self {
+        Self { detaches: false, ..Self::new(budget) }
+    }
+
+    fn emptied(&self) -> Self {
+        Self { detaches: self.detaches, ..Self::new(self.memory.budget()) }
     }
 
     pub fn len(&self) -> usize {
@@ -105,7 +118,7 @@ impl Store {
     }
 
     pub fn clear(&mut self) {
-        *self = Self::new(self.memory.budget());
+        *self = self.emptied();
     }
 
     /// Copies the rows if that is due, and accounts for the memory.
@@ -116,7 +129,7 @@ impl Store {
             for positions in ranges(self.len, FRESH_SEGMENT_ROWS) {
                 fresh.insert(&self.rows(self.places(positions))?)?;
             }
-            *self = fresh;
+            *self = Self { detaches: self.detaches, ..fresh };
         }
         self.memory.resize(self.held_bytes + 2 * self.pieces * size_of::<Piece>())
     }
@@ -164,42 +177,6 @@ impl Store {
         Some(Place { leaf, piece, row: self.span(Place { leaf, piece, row: 0 }).len - 1 })
     }
 
-    /// The first row from `from` on whose key is not below `key`. It is quickest when that row is near.
-    pub fn seek(&self, key: Key<'_>, from: Place) -> Place {
-        let Some(later_leaves) = self.leaves.get(from.leaf as usize + 1..) else { return from };
-        let lead = key.lead();
-        let starts_by = |piece: &Piece| {
-            piece.lead < lead || piece.lead == lead && self.keys_of(piece.span).get(piece.span.start as usize) <= key
-        };
-        let leaf_starts_by = |leaf: &Leaf| leaf.lead < lead || leaf.lead == lead && starts_by(&leaf.pieces[0]);
-        let mut place = from;
-        if later_leaves.first().is_some_and(leaf_starts_by) {
-            place = Place { leaf: from.leaf + later_leaves.partition_point(leaf_starts_by) as u32, ..Place::START };
-        }
-        let later = &self.leaves[place.leaf as usize].pieces[place.piece as usize + 1..];
-        if let passed @ 1.. = count_leading(later.len(), |at| starts_by(&later[at])) {
-            place = Place { piece: place.piece + passed as u32, row: 0, ..place };
-        }
-        let span = self.span(place);
-        let rest = span.part(place.row..span.len).rows();
-        self.advanced(place, (self.keys_of(span).seek(rest.clone(), key) - rest.start) as u32)
-    }
-
-    /// The first row whose key is above `key`.
-    pub fn seek_past(&self, key: Key<'_>) -> Place {
-        let place = self.seek(key, Place::START);
-        if self.key(place) == Some(key) { self.advanced(place, 1) } else { place }
-    }
-
-    /// The rows whose keys start with `prefix`.
-    pub fn under(&self, prefix: &[u8]) -> Range<Place> {
-        let start = self.seek(Key::first_under(prefix), Place::START);
-        let Some(last) = prefix.iter().rposition(|&byte| byte < u8::MAX) else { return start..self.end() };
-        let mut next = prefix[..=last].to_vec();
-        next[last] += 1;
-        start..self.seek(Key::first_under(&next), start)
-    }
-
     /// The rows at these positions, as far as there are any.
     pub fn places(&self, positions: Range<usize>) -> Range<Place> {
         self.place_at(positions.start)..self.place_at(positions.end.max(positions.start))
@@ -226,13 +203,23 @@ impl Store {
         Place { leaf: leaf as u32, piece: piece as u32, row: row as u32 }
     }
 
-    /// How many rows from `place` on, within its piece, have the keys from `first` on. It must have all those keys.
-    fn count_matching(&self, place: Place, keys: &RowKeys, first: usize) -> u32 {
-        let span = self.span(place);
-        let (own, rest) = (self.keys_of(span), span.part(place.row..span.len).rows());
-        let count =
-            count_leading(rest.len().min(keys.len() - first), |at| own.get(rest.start + at) == keys.get(first + at));
-        assert!(count > 0, "a row that was never added cannot change");
-        count as u32
+    /// The place so many rows later, or earlier if that is negative, and how many of them lay beyond the rows.
+    pub fn moved(&self, mut place: Place, rows: i64) -> (Place, usize) {
+        let mut left = rows.unsigned_abs() as usize;
+        while left > 0 && place != if rows < 0 { Place::START } else { self.end() } {
+            let step;
+            (place, step) = match self.before(place).filter(|_| rows < 0) {
+                Some(last) => {
+                    let more = (last.row as usize).min(left - 1);
+                    (Place { row: last.row - more as u32, ..last }, more + 1)
+                }
+                None => {
+                    let step = ((self.span(place).len - place.row) as usize).min(left);
+                    (self.advanced(place, step as u32), step)
+                }
+            };
+            left -= step;
+        }
+        (place, left)
     }
 }

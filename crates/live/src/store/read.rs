@@ -6,6 +6,7 @@ use dunnart_exec::parts::order_by_target;
 use dunnart_vector::{Batch, Mask, Result};
 use foldhash::HashMap;
 
+use super::search::Stretch;
 use super::{Place, Span, Store};
 use crate::rows::{RowKeys, Rows, check_row_count, joined};
 
@@ -33,15 +34,17 @@ impl Gathering {
             let parts = spans.iter().map(|span| (span.segment as usize, Chosen::Range(span.rows())));
             return Ok(Self { parts: parts.collect(), order: None });
         }
-        let (mut part_of, mut segments) = (HashMap::default(), Vec::new());
+        let (mut part_of, mut segments, mut last) = (HashMap::default(), Vec::new(), (u32::MAX, 0));
         let (mut targets, mut rows) = (Vec::with_capacity(len), Vec::with_capacity(len));
         for span in spans {
-            let part = *part_of.entry(span.segment).or_insert_with(|| {
-                segments.push(span.segment as usize);
-                segments.len() as u32 - 1
-            });
-            rows.extend(span.start..span.start + span.len);
-            targets.resize(rows.len(), part);
+            if span.segment != last.0 {
+                last = (span.segment, *part_of.entry(span.segment).or_insert(segments.len() as u32));
+                segments.extend((last.1 as usize == segments.len()).then_some(span.segment as usize));
+            }
+            for row in span.start..span.start + span.len {
+                rows.push(row);
+                targets.push(last.1);
+            }
         }
         if let [only] = segments[..] {
             return Ok(Self { parts: vec![(only, Chosen::Listed(rows))], order: None });
@@ -128,13 +131,8 @@ impl Store {
 
     /// The values of rows that it has: of all columns, unless some are named.
     pub fn values_at(&self, keys: &RowKeys, columns: Option<&[usize]>) -> Result<Batch> {
-        let (mut spans, mut first, mut place) = (Vec::new(), 0, Place::START);
-        while first < keys.len() {
-            place = self.seek(keys.get(first), place);
-            let count = self.count_matching(place, keys, first);
-            spans.push(self.span(place).part(place.row..place.row + count));
-            (first, place) = (first + count as usize, self.advanced(place, count));
-        }
+        let span = |Stretch { place, keys }| self.span(place).part(place.row..place.row + keys.len() as u32);
+        let spans: Vec<Span> = self.find(keys, true).into_iter().map(span).collect();
         Gathering::new(&spans)?.values(self, columns)
     }
 

@@ -1,5 +1,6 @@
 //! Live tables, against operators that are written in the plainest way, over rows of values.
 
+mod large;
 mod memory;
 mod model;
 mod random;

@@ -19,6 +19,8 @@ pub fn schema() -> Vec<Field> {
 pub enum Operation {
     /// `b = a % 7`.
     Update,
+    /// `b` is the `a` so many rows away.
+    Neighbour(i64),
     /// `a > bound`.
     Filter(i128),
     Head(usize),
@@ -72,7 +74,7 @@ fn last(rows: &[Row], count: usize) -> Vec<Row> {
 impl Operation {
     pub fn random(rng: &mut StdRng, scale: usize) -> Self {
         let comparison = [Comparison::Ge, Comparison::Gt, Comparison::Le, Comparison::Lt][rng.random_range(0..4)];
-        match rng.random_range(0..13) {
+        match rng.random_range(0..14) {
             0 => Self::Update,
             1 => Self::Filter(rng.random_range(-20..10)),
             2 => Self::Head(rng.random_range(0..scale)),
@@ -88,6 +90,7 @@ impl Operation {
             9 => Self::WhereIn(rng.random()),
             10 => Self::Merge,
             11 => Self::Regroup,
+            12 => Self::Neighbour(rng.random_range(-3..=3)),
             _ => Self::Partition(rng.random_range(1..scale)),
         }
     }
@@ -102,6 +105,11 @@ impl Operation {
             }
             Self::Filter(bound) => {
                 table.filter(vec![Step::Expr(Expr::compare(Comparison::Gt, column(table, 2), number(bound))?)])
+            }
+            Self::Neighbour(offset) => {
+                let names = schema().into_iter().map(|field| field.name);
+                let steps = vec![Step::Expr(column(table, 2)), Step::Neighbour { column: 4, offset }];
+                table.select(steps, names.zip([0, 1, 2, 5]).collect())
             }
             Self::Head(rows) => table.head(rows),
             Self::Tail(rows) => table.tail(rows),
@@ -146,6 +154,10 @@ impl Operation {
         match self {
             Self::Update => with_b(&|row| Some(Value::Int(row[2].as_int()? % 7))),
             Self::Filter(bound) => kept(&|row| row[2].as_int().is_some_and(|a| a > bound)),
+            Self::Neighbour(offset) => {
+                let a = |at: usize| Some(rows.get(at.checked_add_signed(offset as isize)?)?[2].clone());
+                rows.iter().enumerate().map(|(at, row)| [&row[..3], &[a(at).unwrap_or(Value::Null)]].concat()).collect()
+            }
             Self::Head(count) => rows.iter().take(count).cloned().collect(),
             Self::Tail(count) => last(rows, count),
             Self::Sort(SortColumn { column, descending, nulls_first }) => {

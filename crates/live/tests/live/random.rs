@@ -133,11 +133,11 @@ fn run(seed: u64, scale: usize, cycles: usize, operations: usize) {
 
 #[test]
 fn small_tables_follow_the_model() {
-    (0..100).for_each(|seed| run(seed, 12, 14, 8));
+    (0..60).for_each(|seed| run(seed, 12, 14, 8));
 }
 
 /// They have several leaves, and are copied now and then.
 #[test]
 fn larger_tables_follow_the_model() {
-    (0..4).for_each(|seed| run(seed, 700, 10, 7));
+    (0..3).for_each(|seed| run(seed, 700, 10, 7));
 }

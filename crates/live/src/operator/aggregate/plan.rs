@@ -37,7 +37,7 @@ pub(super) struct Primitive {
 
 #[derive(PartialEq)]
 enum What {
-    Call(AggregateCall),
+    Call(Box<AggregateCall>),
     /// What goes by the order of the rows.
     Positional(Pick, Expr),
 }
@@ -111,7 +111,7 @@ fn formula(fields: &[Field], reduction: Reduction, parts: &mut Vec<What>) -> Res
     let call = AggregateCall::bind(name, at.map(|at| column(fields, at)).into_iter().collect(), false, None)?;
     let mut primitive = |call: AggregateCall| {
         let ty = call.ty.clone();
-        part(What::Call(call), ty)
+        part(What::Call(call.into()), ty)
     };
     Ok(call.decompose(&mut primitive).unwrap_or_else(|| primitive(call)))
 }

@@ -67,7 +67,7 @@ impl Ranked {
         if self.pick == Pick::All {
             return Ok(Vector::list(Spans::from_lengths(lengths)?, values));
         }
-        Ok(scattered(&values, &Mask::test(&lengths, |length| length > 0), &self.ty))
+        Ok(scattered(Some(&values), &Mask::test(&lengths, |length| length > 0), &self.ty))
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use dunnart_exec::Settings;
 use dunnart_exec::parts::Direction;
-use dunnart_vector::{Batch, Ints, Mask, Result, Vector};
+use dunnart_vector::{Batch, Ints, Mask, Result};
 
 use super::plan::Plan;
 use super::{LEFT, RIGHT};
@@ -27,8 +27,8 @@ pub(super) struct Ticking {
 }
 
 /// The bytes that stand for the exact key.
-fn group(key: Key<'_>) -> &[u8] {
-    &key.prefix[..Ordering::GROUP_BYTES]
+fn group(key: Key<'_>) -> &[u8; Ordering::GROUP_BYTES] {
+    key.prefix.first_chunk().expect("a key starts with its group")
 }
 
 impl Ticking {
@@ -155,10 +155,8 @@ impl Ticking {
         }
         let is_found = Mask::test(&found, |span| span.is_some());
         let values = rights.values_of(&found.into_iter().flatten().collect::<Vec<_>>())?;
-        let brought = self.plan.brought_fields.iter().enumerate().map(|(at, field)| match values.columns.get(at) {
-            Some(values) => scattered(values, &is_found, &field.ty),
-            None => Vector::nulls(&field.ty, left.len()),
-        });
+        let fields = self.plan.brought_fields.iter().enumerate();
+        let brought = fields.map(|(at, field)| scattered(values.columns.get(at), &is_found, &field.ty));
         Ok(Batch::new(brought.collect(), left.len()))
     }
 
