@@ -61,16 +61,10 @@ test.serial('nothing is moved between here and there, and JavaScript stays here'
   await t.throwsAsync(duck.execute(), fails('UNSUPPORTED'))
 })
 
-test.serial('DuckDB may replace the folder that it reads, and a write that fails changes nothing', async (t) => {
-  const path = join(scratchFolder(), 'own')
-  const own = duck.readParquet(path)
-  await local.sql("select 'x' as text").writeParquet(path)
-  await own.withColumnsSql("text || 'y' as text").writeParquet(path, { overwrite: true })
-  const failing = own.withColumnsSql('text::int as n').writeParquet(path, { overwrite: true })
-  await t.throwsAsync(failing.collect(), fails('CONVERSION'))
-  t.deepEqual(await local.readParquet(path).toArray(), [{ text: 'xy' }])
-  await own.writeCsv(`${path}.csv`)
-  t.deepEqual(await local.readCsv(`${path}.csv`, { hasHeader: true }).toArray(), [{ text: 'xy' }])
+test.serial('DuckDB writes single files too', async (t) => {
+  const path = join(scratchFolder(), 'one.csv')
+  t.deepEqual((await duck.sql("select 1 as n, 'x' as text").writeCsv(path)).column('filename'), [path])
+  t.deepEqual(await local.readCsv(path).toArray(), [{ n: 1, text: 'x' }])
 })
 
 test.serial('closing drops what was kept, and leaves the connection to its owner', async (t) => {

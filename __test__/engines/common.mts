@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { PassThrough } from 'node:stream'
 import test from 'ava'
-import { col, Context, type DataStream } from 'dunnart'
+import { col, Context, type DataStream, type Progress } from 'dunnart'
 import type { RemoteContext } from 'dunnart/engines'
 import { scratchFolder } from '../oracle/settings.mjs'
 
@@ -21,9 +21,11 @@ export interface Peculiarities {
   numbers(count: number): string
   /** Likewise, a query that takes far longer than any test. */
   endless: string
+  /** How many rows that sends at once, which show that it has started. */
+  rowsFirst?: number
 }
 
-export function testEngine(remote: RemoteContext, { numbers, endless }: Peculiarities) {
+export function testEngine(remote: RemoteContext, { numbers, endless, rowsFirst = 0 }: Peculiarities) {
   const { name, dialect } = remote.engine
   const shop = `shop_${randomUUID().slice(0, 8)}`
   const local = new Context()
@@ -119,10 +121,12 @@ export function testEngine(remote: RemoteContext, { numbers, endless }: Peculiar
   })
 
   test.serial(`an abort stops the work of ${name}`, async (t) => {
-    await t.throwsAsync(remote.nativeSql(endless).toArray({ signal: AbortSignal.timeout(1000) }), {
-      any: true,
-      name: 'TimeoutError',
-    })
+    const [controller, reason] = [new AbortController(), new Error('enough')]
+    let reports = 0
+    const onProgress = ({ rowsScanned }: Progress) => {
+      if (rowsScanned >= rowsFirst && ++reports === 5) controller.abort(reason)
+    }
+    await t.throwsAsync(remote.nativeSql(endless).toArray({ signal: controller.signal, onProgress }), { is: reason })
     // With every core or the one connection still busy, this would never end.
     t.is(await orders.filterSql('id < 3').count(), 2)
   })
@@ -159,6 +163,16 @@ function testFiles(remote: RemoteContext, orders: DataStream) {
       t.deepEqual(await ctx.readJson(json).toArray(), rows)
     }
     await t.throwsAsync(remote.readCsv(csv, { trim: true }).count(), fails('UNSUPPORTED', /"trim"/))
+  })
+
+  test.serial(`${name} may replace the folder that it reads, and a query that fails replaces nothing`, async (t) => {
+    const path = join(folder, 'own')
+    const own = remote.readParquet(path)
+    await local.sql("select 'x' as text").writeParquet(path)
+    await own.withColumnsSql("text || 'y' as text").writeParquet(path, { overwrite: true })
+    const failing = own.withColumnsSql('text::int as n').writeParquet(path, { overwrite: true })
+    await t.throwsAsync(failing.collect(), fails('CONVERSION'))
+    t.deepEqual(await local.readParquet(path).toArray(), [{ text: 'xy' }])
   })
 
   test.serial(`${name} writes into a folder that holds data only when asked to`, async (t) => {

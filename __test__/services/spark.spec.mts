@@ -1,16 +1,15 @@
 import { execFile, execFileSync } from 'node:child_process'
 import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
-import { type AddressInfo, connect } from 'node:net'
+import { type AddressInfo, connect, type Socket } from 'node:net'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { createServer } from 'node:tls'
 import { promisify } from 'node:util'
 import test from 'ava'
 import { Context } from 'dunnart'
-import { connectSpark, type RemoteContext } from 'dunnart/engines'
-import { startSpark, useSpark } from '../../benchmark/services/spark.mjs'
+import { connectSpark, type RemoteContext, type SparkOptions } from 'dunnart/engines'
+import { FOR_TESTS, startSpark, useSpark } from '../../benchmark/services/spark.mjs'
 import { tpchData } from '../../benchmark/tpch/data.mjs'
 import { fails, testEngine } from '../engines/common.mjs'
 import { scratchFolder } from '../oracle/settings.mjs'
@@ -23,7 +22,9 @@ const [folder, local] = [scratchFolder(), new Context()]
 test.after.always(() => spark.close().then(server.stop))
 
 const numbers = (count: number) => `select id as n from range(${count})`
-const { orders } = testEngine(spark, { numbers, endless: 'select max(hash(id)) as n from range(1e15)' })
+const endless = `select id as n from range(0, 3, 1, 3)
+  where case when id > 0 then java_method('java.lang.Thread', 'sleep', 600000L) end is null`
+const { orders } = testEngine(spark, { numbers, endless, rowsFirst: 1 })
 
 /** Eight bytes a row, in many batches. */
 const inPieces = (remote: RemoteContext, count: number) =>
@@ -41,13 +42,8 @@ test.serial('every type that Spark has comes from it as it would from here', asy
   t.deepEqual(await spark.nativeSql(others).toArray(), [{ a: 'PT26H', b: 'P1Y2M3D', c: '{"a":1}', d: null }])
 })
 
-test.serial('a single file is refused, and so is replacing a folder with rows that are read from it', async (t) => {
-  const path = join(folder, 'own')
-  await t.throwsAsync(orders.writeParquet(`${path}.parquet`).collect(), fails('UNSUPPORTED', /single file/))
-  await local.sql('select 1 as n').writeParquet(path)
-  const again = spark.readParquet(path).writeParquet(path, { overwrite: true })
-  await t.throwsAsync(again.collect(), { message: /also being read/ })
-  t.is(await local.readParquet(path).count(), 1)
+test.serial('a single file is refused', async (t) => {
+  await t.throwsAsync(orders.writeParquet(join(folder, 'one.parquet')).collect(), fails('UNSUPPORTED', /single file/))
 })
 
 test.serial('a result goes on where its connection was cut', async (t) => {
@@ -79,48 +75,52 @@ test.serial('the example gives the same report here and on the cluster', async (
 })
 
 /** Ends TLS before the server, as a gateway does. */
-async function startGateway(url: string) {
+async function startGateway(target: string) {
   const [key, cert] = [join(folder, 'key.pem'), join(folder, 'cert.pem')]
   const subject = ['-subj', '/CN=localhost', '-addext', 'subjectAltName=DNS:localhost']
   const request = ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', key, '-out', cert, ...subject]
   execFileSync('openssl', request, { stdio: 'ignore' })
   const options = { key: readFileSync(key), cert: readFileSync(cert), ALPNProtocols: ['h2'] }
+  const clients: Socket[] = []
   const gateway = createServer(options, (client) => {
-    pipeline(client, connect(Number(new URL(url).port), '127.0.0.1'), client, () => {})
+    clients.push(client)
+    pipeline(client, connect(Number(new URL(target).port), '127.0.0.1'), client, () => {})
   })
   await once(gateway.listen(0, '127.0.0.1').unref(), 'listening')
-  return { url: `sc://localhost:${(gateway.address() as AddressInfo).port}`, ca: options.cert }
+  function switchTo(other: string) {
+    target = other
+    for (const client of clients.splice(0)) client.destroy()
+  }
+  return { url: `sc://localhost:${(gateway.address() as AddressInfo).port}`, ca: options.cert, switchTo }
 }
 
 // One server of its own serves all of this, as starting one is slow.
-test.serial('a token over TLS, a session that expires, and a server that dies in mid-result', async (t) => {
-  const settings = {
-    'spark.connect.authenticate.token': 's3cret',
-    'spark.connect.session.manager.defaultSessionTimeout': '3s',
-    'spark.connect.session.manager.maintenanceInterval': '200ms',
-  }
+test.serial('a session that is lost, a token over TLS, and a server that dies in mid-result', async (t) => {
+  const settings = { ...FOR_TESTS, 'spark.connect.authenticate.token': 's3cret' }
   const own = await startSpark({ master: 'local[1]', settings })
   t.teardown(own.stop)
-  const { url, ca } = await startGateway(own.url)
-  const count = async (remote: RemoteContext) =>
-    inPieces(remote, 3)
-      .count()
-      .finally(() => remote.close())
-  await t.throwsAsync(count(connectSpark(`${url}/;use_ssl=true;token=s3cret`)), fails('IO', /certificate/))
-  await t.throwsAsync(count(connectSpark(url, { tls: { ca }, token: 'wrong' })), fails('ACCESS_DENIED'))
-
-  const remote = connectSpark(url, { tls: { ca }, token: async () => 's3cret', reconnectMillis: 300 })
-  t.teardown(() => remote.close())
-  await remote.executeNative('create temporary view brief as select 1 as n')
-  // Each look renews the session, so each wait is longer.
-  const expiry = async () => {
-    for (let millis = 3500; ; millis *= 2) await sleep(millis).then(() => remote.table('brief').schema())
+  const { url, ca, switchTo } = await startGateway(server.url)
+  const open = (more: string, options: SparkOptions) => {
+    const remote = connectSpark(url + more, options)
+    t.teardown(() => remote.close())
+    return remote
   }
-  await t.throwsAsync(expiry, fails('IO', /session on Spark has ended/))
-  await t.throwsAsync(remote.table('brief').schema(), fails('UNKNOWN_TABLE'))
+  const options = { tls: { ca }, token: async () => 's3cret', reconnectMillis: 3000 }
+  const [plain, altered] = [open('', options), open('', options)]
+  await inPieces(plain, 3).schema()
+  await altered.executeNative('create temporary view mine as select 1 as n')
+
+  // To its clients, that is a server that has restarted.
+  switchTo(own.url)
+  t.is(await inPieces(plain, 3).count(), 3)
+  await t.throwsAsync(altered.table('mine').count(), fails('IO', /session on Spark has ended/))
+  await t.throwsAsync(altered.table('mine').count(), fails('UNKNOWN_TABLE'))
+
+  await t.throwsAsync(inPieces(open('/;use_ssl=true;token=s3cret', {}), 3).count(), fails('IO', /certificate/))
+  await t.throwsAsync(inPieces(open('', { ...options, token: 'wrong' }), 3).count(), fails('ACCESS_DENIED'))
 
   const read = async () => {
-    for await (const _ of remote.nativeSql('select id as n from range(0, 1e9, 1, 1000)')) await own.stop()
+    for await (const _ of plain.nativeSql('select id as n from range(0, 1e9, 1, 1000)')) await own.stop()
   }
   await t.throwsAsync(read, fails('IO', /connection to Spark/))
 })

@@ -11,6 +11,11 @@ interface Options {
   settings?: Record<string, string | number>
 }
 
+const QUICK_JVM = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC'
+
+/** For small queries, on which Java would spend more time compiling than running. Never for timings. */
+export const FOR_TESTS = { 'spark.driver.extraJavaOptions': QUICK_JVM, 'spark.executor.extraJavaOptions': QUICK_JVM }
+
 /** Executors keep their files in Spark's home, so each server gets one that links to the installed one. */
 function linkedHome(bin: string, folder: string): string {
   const libraries = join(bin, '..', 'lib')
@@ -53,5 +58,5 @@ export async function startSpark({ master = 'local-cluster[2,1,1024]', settings 
 /** The server that `DUNNART_SPARK_URL` names, which others share, or else one of the caller's own. */
 export async function useSpark(): Promise<Server> {
   const url = process.env.DUNNART_SPARK_URL
-  return url ? { url, stop: async () => {} } : await startSpark()
+  return url ? { url, stop: async () => {} } : await startSpark({ settings: FOR_TESTS })
 }

@@ -55,7 +55,7 @@ export async function writeFiles(files: EngineFiles, sql: string, json: string, 
   const before = new Set(await files.list(path, signal))
   const within = Array.from(before, (file) => namesWithin(path, file))
   checkFolder(target, asked.length > 0, within)
-  await files.write(sql, target, signal)
+  await files.write(sql, before.size > 0 ? target : { ...target, existing: 'keep' }, signal)
   // The files are there now, so an abort comes too late.
   const after = await files.list(path, new AbortController().signal)
   return after.filter((file) => !before.has(file) && !namesWithin(path, file).some(isHidden)).toSorted()

@@ -71,7 +71,7 @@ export class SparkEngine implements Engine {
   }
 
   /** A cached table would be computed again if an executor were lost, and might then differ. This fails instead. */
-  async keep(sql: string, signal: AbortSignal): Promise<Held> {
+  async keep(sql: string, signal: AbortSignal): Promise<Required<Held>> {
     const responses = await this.#command(
       { keep: { input: sqlRelation(sql), onExecutors: true, atOnce: true } },
       signal,
@@ -130,7 +130,13 @@ export class SparkEngine implements Engine {
     if (!path.endsWith('/'))
       throw refusal('writing a single file', this.name, 'give a folder: a path with no extension')
     const mode = existing === 'keep' ? WRITE_MODES.append : WRITE_MODES.overwrite
-    const write = { input: sqlRelation(sql), format, path, mode, partitionBy, options: writeOptions(target) }
-    await this.#command({ write }, signal)
+    const write = { format, path, mode, partitionBy, options: writeOptions(target) }
+    // Spark empties the folder before it runs the query, which may fail, or read that very folder.
+    const held = existing === 'replace' ? await this.keep(sql, signal) : undefined
+    try {
+      await this.#command({ write: { ...write, input: sqlRelation(held?.query ?? sql) } }, signal)
+    } finally {
+      await held?.release().catch(() => {})
+    }
   }
 }
