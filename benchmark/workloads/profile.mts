@@ -43,7 +43,7 @@ const wide = (rows: number) => {
 const WHYLOGS = `
 from whylogs.api.fugue import fugue_profile
 file, out, *key = sys.argv[1:]
-why.log(pd.DataFrame({"warm": [1]}))
+fugue_profile(pd.DataFrame({"warm": [1]}), partition={"by": ["warm"]})
 start = time.perf_counter()
 result = fugue_profile(file, partition={"by": key}) if key else why.log(pd.read_parquet(file)).view()
 print(1000 * (time.perf_counter() - start))
