@@ -271,6 +271,13 @@ test('messages that are deleted before they are read fail the table', async (t) 
   t.regex(error.message, /^offset \d+ is no longer in partition 0/)
 })
 
+test('a topic that is deleted fails the table', async (t) => {
+  const { topic, read } = await topicOf(t)
+  const failure = failureOf(await read())
+  await broker.admin((admin) => admin.deleteTopics({ topics: [topic] }))
+  t.like(await failure, { code: 'UNKNOWN_TABLE' })
+})
+
 test('a password is checked, and appears in no error', async (t) => {
   const { send, read } = await topicOf(t)
   await send(numbers(0, 1))
