@@ -15,6 +15,7 @@ for (const [formula, expected] of [
   ['0.1 + .2', 0.1 + 0.2],
   ['1_000 * 3000000L', 3e9],
   ['(int) -2.7', -2],
+  ['(byte) 100 * (byte) 100', 10_000],
   ['1 < 2 && 2 <= 2 && !(3 >= 4) || false', true],
   ['`oak` == `oak` && `oak` != `elm`', true],
   ['null == null', true],
@@ -64,6 +65,27 @@ test('positions are refused on a table whose rows can move', (t) => {
   }
 })
 
+test('X_[i-1] is the value of a neighbouring row, on any kind of table', async (t) => {
+  const numbers = emptyTable(3).update('X = ii', 'A = X_[i-1]', 'X = X * 10', 'B = X_[i-1]', 'C = B_[i+1] + X_[i]')
+  t.deepEqual(await tuples(numbers), [
+    [0, null, null, 0],
+    [10, 0, 0, 20],
+    [20, 1, 10, null],
+  ])
+  t.deepEqual(await tuples(numbers.view('X').where('X_[i+1] > 10')), [[10]])
+  t.throws(() => numbers.update('Y = X_[i-X]'), queryError('SYNTAX', /constant offset/))
+  t.throws(() => numbers.update('Y = Z_[i-1]'), queryError('UNKNOWN_COLUMN', /"Z"/))
+
+  const graph = manual(t)
+  const input = graph.inputTable({ X: 'INTEGER' })
+  input.add({ X: [10, 30, 40] })
+  await graph.step()
+  const updates = record(input.sort('X').update('Gap = X - X_[i-1]'))
+  input.add({ X: [25] })
+  await graph.step()
+  t.like(updates, [{ added: { X: [25], Gap: [15] }, modified: { X: [30], Gap: [5] } }])
+})
+
 test("the API's expressions serve as formulas", async (t) => {
   const table = emptyTable(3)
     .update({ A: col('ii').add(1), B: 'A * 2' }, col('B').neg().alias('C'))
@@ -83,7 +105,7 @@ test('random values keep to their bounds, and stay put', async (t) => {
   const rows = await table.toArray()
   t.deepEqual(await table.toArray(), rows)
   t.true(rows.every(({ A, C, D }) => A >= 0 && A < 1 && C >= 5 && C < 6 && D === A))
-  t.deepEqual(new Set(rows.map(({ B }) => B)), new Set([-1, 0, 1]))
+  t.deepEqual([...new Set(rows.map(({ B }) => B))].toSorted(), [-1, 0, 1])
   t.true(new Set(rows.map(({ C }) => C)).size > 1900)
   await t.throwsAsync(value('randomInt(2, 2)'), { message: /low bound/ })
 })
@@ -120,6 +142,7 @@ test('a bad formula is refused at once', (t) => {
     ['X = Prise', 'UNKNOWN_COLUMN', /Prise/],
     ['X = sine(1)', 'UNKNOWN_FUNCTION', /sine/],
     ['X = true * 2', 'TYPE_MISMATCH'],
+    ['X = Price ? 1 : 2', 'TYPE_MISMATCH', /BOOLEAN/],
     ['X = 1 +', 'SYNTAX', /expected a value, but found the end/],
     ['X = (1', 'SYNTAX', /expected \)/],
     ['X = "oak"', 'SYNTAX', /unexpected "/],
@@ -143,7 +166,7 @@ test('a bad formula is refused at once', (t) => {
     t.throws(() => table.where('Price = 1')),
     { code: 'SYNTAX', position: { line: 1, column: 7 }, hint: 'to compare two values, write ==' },
   )
-  t.throws(() => table.where('Price'), queryError('TYPE_MISMATCH'))
+  t.throws(() => table.where('true', 'Price'), queryError('TYPE_MISMATCH'))
 })
 
 test('a formula just within the limits works', async (t) => {

@@ -137,6 +137,8 @@ test('a proxy applies each method to every constituent, and keeps its options', 
   const whole = await graph.fromStream({ V: [2, 3] })
   t.deepEqual(await column(proxy.whereIn(whole, 'V').target.merge(), 'V'), [3, 2])
   t.deepEqual(await column(proxy.sumBy('K').target.merge(), 'V'), [4, 2])
+  const checked = input.partitionBy('K').proxy()
+  t.deepEqual(await column(checked.aj(checked, 'V > V', 'Before = V').target.merge(), 'Before'), [null, 1, 3, null])
   t.throws(() => proxy.update('X = Missing'), queryError('UNKNOWN_COLUMN'))
 })
 

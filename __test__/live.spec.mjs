@@ -297,6 +297,30 @@ test('closing a context closes its graph, and ends what waits', async (t) => {
   await t.throwsAsync(fixed.toArray(), queryError('CLOSED'))
 })
 
+test('closing a graph gives up on a function that never answers', async (t) => {
+  const graph = manual(t)
+  const called = new Promise((resolve) => {
+    graph.registerFunction('never', () => new Promise(() => resolve()), { returns: 'INTEGER' })
+  })
+  const table = graph.timeTable('PT1s').update('X = never(ii)')
+  const waits = [graph.step(), called.then(() => table.size())].map((it) => t.throwsAsync(it, queryError('CLOSED')))
+  await called
+  await graph.close()
+  await Promise.all(waits)
+})
+
+test('a graph that nothing uses is collected, though its clock runs', async (t) => {
+  const abandon = () => {
+    const graph = new live.UpdateGraph({ cycleMillis: 20 })
+    graph.registerFunction('same', Number, { returns: 'BIGINT' })
+    graph.timeTable('PT0.01s').update('X = same(ii)')
+    return new WeakRef(graph.driver)
+  }
+  const driver = abandon()
+  for (let tries = 0; tries < 200 && driver.deref(); tries++) await sleep(25).then(() => globalThis.gc())
+  t.is(driver.deref(), undefined)
+})
+
 test('options that would do nothing are refused', async (t) => {
   for (const options of [{ manual: true, cycleMillis: 5 }, { startTime: 0n }, { cycleMilis: 5 }, { cycleMillis: 0 }]) {
     t.throws(() => new live.UpdateGraph(options), queryError('INVALID_ARGUMENT'))

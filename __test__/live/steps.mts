@@ -64,6 +64,14 @@ const update: Step = (note, random, left) => {
   return note({ label: `update(${formulas})`, table: left.update(formulas), inputs: [left], sql })
 }
 
+const neighbours: Step = (note, random, left) => {
+  const [back, ahead] = [random.pick([1, 2, 30]), random.pick([1, 3])]
+  const formulas = [`V = V_[i - ${back}]`, `K = K_[ii + ${ahead}]`]
+  const replaced = `lag(V, ${back}) over (order by p) as V, lead(K, ${ahead}) over (order by p) as K`
+  const sql = `select * exclude (p) replace (${replaced}) from l order by p`
+  return note({ label: `update(${formulas})`, table: left.update(formulas), inputs: [left], sql })
+}
+
 const where: Step = (note, random, left) => {
   const [formula, condition] = random.pick(CONDITIONS)
   const sql = `select ${ALL} from l where ${condition} order by p`
@@ -197,6 +205,7 @@ const somePartitions: Step = (note, _, left) => {
 
 export const STEPS: Step[] = [
   update,
+  neighbours,
   where,
   whereIn,
   end,

@@ -1,12 +1,11 @@
 // Runs the cycles of one graph, and tells those who wait for them.
 
 import { QueryError } from '../error.js'
-import type { Callable } from '../host/callable.js'
-import { Calls } from '../host/calls.js'
-import { type Call, type Failure, type Importer, type LiveEvent, LiveGraph, type LiveHandle } from '../native.js'
+import { type Failure, type Importer, type LiveEvent, LiveGraph, type LiveHandle } from '../native.js'
 import type { Runtime } from '../stream/runtime.js'
+import { Answers } from './answers.js'
 import { Clock } from './clock.js'
-import { checkIn, report, unwrap } from './failure.js'
+import { report, unwrap } from './failure.js'
 
 /** crates/engine/src/live/wire.rs defines these. */
 export type Operation = Readonly<{ op: string } & Record<string, unknown>>
@@ -27,14 +26,11 @@ export interface Follower {
 
 const ignore = () => {}
 
-/** These functions keep no state, so each call stands alone. A throw fails only the table that made the call. */
-const answerer = (callables: Callable[]) => (call: Call) =>
-  void new Calls(callables, (error) => call.reply.fail(...checkIn(error))).answer(call)
-
 export class Driver {
   readonly runtime: Runtime
   readonly #native: LiveGraph
   readonly #clock?: Clock
+  readonly #answers = new Answers()
   readonly #followers = new Map<number, Follower>()
   readonly #unwatch: () => void
   #lastId = 0
@@ -72,7 +68,7 @@ export class Driver {
   make(operation: Operation, inputs: readonly LiveHandle[] = [], rows?: Importer): LiveHandle {
     const functions = operation.op === 'select' || operation.op === 'where' ? [...this.runtime.functions.values()] : []
     const declarations = functions.map(({ declaration }) => declaration)
-    const answer = answerer(functions.map(({ callable }) => callable))
+    const answer = this.#answers.answerer(functions.map(({ callable }) => callable))
     return unwrap(this.native.make(JSON.stringify(operation), [...inputs], declarations, answer, rows))
   }
 
@@ -117,6 +113,7 @@ export class Driver {
     this.#unwatch()
     this.#clock?.stop()
     this.#native.close()
+    this.#answers.close(closed())
     for (const follower of this.#followers.values()) follower.close(closed())
     this.#followers.clear()
   }

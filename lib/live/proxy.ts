@@ -48,10 +48,10 @@ export class PartitionedProxy extends Operators<PartitionedProxy, LiveTable | Pa
 
   /** @internal */
   derive(operation: Operation, right?: LiveTable | PartitionedProxy): PartitionedProxy {
-    const checks = {
-      matchingKeys: this.requireMatchingKeys,
-      joinKeys: this.sanityCheckJoins ? operation.on : undefined,
-    }
+    // A join with no exact keys can only be meant to stay within each constituent.
+    const hasKeys = Array.isArray(operation.on) && operation.on.length > 0
+    const joinKeys = this.sanityCheckJoins && hasKeys ? operation.on : undefined
+    const checks = { matchingKeys: this.requireMatchingKeys, joinKeys }
     const target =
       right instanceof PartitionedProxy
         ? this.target.paired(right.target, checks, (left, other) => left.derive(operation, other))

@@ -4,7 +4,7 @@ import { checkEntries, checkText, isPlainObject } from '../../check.js'
 import { invalid } from '../../error.js'
 import { apply, Expr } from '../../expr/expr.js'
 import { flatten, Step } from '../../stream/node.js'
-import { parseDefinition, parseExpression } from './parser.js'
+import { asCondition, parseDefinition, parseExpression } from './parser.js'
 
 /** A formula such as `'Price > 10'`, or an expression such as `col('Price').gt(10)`. */
 export type Formula = string | Expr
@@ -52,6 +52,6 @@ export function definitionPlans(given: readonly Definitions[], columns: readonly
 /** True where all are. One that can fail sees only the rows that passed those before it. */
 export function conditionPlan(given: readonly unknown[], columns: readonly string[]): FormulaPlan {
   const inSight = new Set(columns)
-  const conditions = given.flat().map((formula) => toExpr(formula, inSight))
+  const conditions = given.flat().map((formula) => asCondition(toExpr(formula, inSight)))
   return planOf(conditions.length === 1 ? conditions[0]! : apply('and', ...conditions))
 }

@@ -42,6 +42,9 @@ const CASTS = new Map(
   }),
 )
 
+/** Refuses what is not a boolean. */
+export const asCondition = (test: Expr): Expr => apply('formula condition', test)
+
 function operation(symbol: string, left: Expr, right: Expr): Expr {
   if (symbol === '||') return left.or(right)
   if (symbol === '&&') return left.and(right)
@@ -81,7 +84,7 @@ class Parser {
       if (!this.#take('?')) return condition
       const result = this.#choice()
       this.#expect(':')
-      return when(condition, result).otherwise(this.#choice())
+      return when(asCondition(condition), result).otherwise(this.#choice())
     })
   }
 
@@ -135,7 +138,21 @@ class Parser {
 
   /** A column hides a constant of its name. */
   #named(name: string): Expr {
-    return (!this.#columns.has(name) && CONSTANTS.get(name)) || col(name)
+    if (this.#columns.has(name)) return col(name)
+    return name.endsWith('_') && this.#take('[')
+      ? this.#neighbour(name.slice(0, -1))
+      : (CONSTANTS.get(name) ?? col(name))
+  }
+
+  /** The rest of `X_[i-1]`, which the engine knows as a column of just that name. */
+  #neighbour(name: string): Expr {
+    const { at } = this.#peek()
+    let index = ''
+    while (!this.#isAt(']') && this.#peek().kind !== 'end') index += this.#tokens[this.#next++]!.value
+    this.#expect(']')
+    const [whole, offset = '0'] = /^ii?([+-]\d{1,9})?$/.exec(index) ?? []
+    if (whole) return col(Number(offset) === 0 ? name : `${name}_[i${offset}]`)
+    throw syntaxError(this.#text, at, `${name}_ takes only a constant offset from i`, `write ${name}_[i - 1]`)
   }
 
   #call(name: string): Expr {

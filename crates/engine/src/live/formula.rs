@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use dunnart_expr::{ColumnId, Expr};
-use dunnart_frontend::{Request, Statement};
+use dunnart_frontend::{Request, Statement, wire};
 use dunnart_live::{ROW_POSITION, Step};
 use dunnart_plan::{HostMode, Plan};
 use dunnart_vector::{Code, DataType, Error, Field, Result};
 use foldhash::HashMap;
 
+use super::handle::position;
 use super::wire::{Formula, Named};
 use crate::catalog::Snapshot;
 use crate::dataset::Datasets;
@@ -55,10 +56,7 @@ impl<'a> Formulas<'a> {
 
     pub fn condition(mut self, formula: Formula) -> Result<Vec<Step>> {
         let test = self.bind(formula)?;
-        if !matches!(test.ty, DataType::Boolean | DataType::Null) {
-            return Err(Error::new(Code::TypeMismatch, format!("a condition must be BOOLEAN, not {}", test.ty)));
-        }
-        self.steps.push(Step::Expr(test.cast(&DataType::Boolean)?));
+        self.steps.push(Step::Expr(test));
         Ok(self.steps)
     }
 
@@ -74,7 +72,18 @@ impl<'a> Formulas<'a> {
 
     /// Adds the steps that the formula needs, and gives its value.
     fn bind(&mut self, formula: Formula) -> Result<Expr> {
-        let (fields, columns): (Vec<_>, Vec<_>) = self.columns().unzip();
+        let (mut fields, mut columns): (Vec<_>, Vec<_>) = self.columns().unzip();
+        for expr in &formula.exprs {
+            if let wire::Expr::Col { name } = expr
+                && let Some((column, offset)) = neighbour(name)
+                && position(&fields, name).is_err()
+            {
+                let at = position(&fields[..self.in_sight.len()], column)?;
+                let number = self.push(Step::Neighbour { column: self.in_sight[at].1, offset });
+                columns.push(numbered(number, &fields[at].ty));
+                fields.push(Field::new(name.as_str(), fields[at].ty.clone()));
+            }
+        }
         let table = GivenTable::new(fields, &[], &self.session.0.budget)?;
         let dataset = Datasets::default().add(0, Arc::new(table));
         let scope = Scope::new(self.session, Snapshot::default(), &[dataset], self.run);
@@ -145,6 +154,12 @@ fn put(columns: &mut Vec<(Field, usize)>, column: (Field, usize)) {
         Some(place) => *place = column,
         None => columns.push(column),
     }
+}
+
+/// The column and the offset of a name such as `X_[i-1]`.
+fn neighbour(name: &str) -> Option<(&str, i64)> {
+    let (column, offset) = name.strip_suffix(']')?.rsplit_once("_[i")?;
+    Some((column, offset.parse::<i32>().ok()?.into()))
 }
 
 fn numbered(number: usize, ty: &DataType) -> Expr {

@@ -14,6 +14,9 @@ pub const PREFIX: &str = "formula ";
 
 impl<'a> Binder<'a> {
     pub fn formula_call(&mut self, name: &str, args: &[&'a ast::Expr]) -> Result<Expr> {
+        if let ("condition", &[test]) = (name, args) {
+            return condition(self.expr(test)?);
+        }
         let &[left, right] = args else {
             return Err(Error::new(Code::TypeMismatch, format!("{name} takes 2 arguments, not {}", args.len())));
         };
@@ -84,8 +87,22 @@ fn arithmetic(operator: &str, left: Expr, right: Expr) -> Result<Expr> {
         "+" | "-" if is_instant(&left) && right.ty.is_integer() => instant(nanos(left)?, right.cast(&DataType::Int64)?),
         "+" if left.ty.is_integer() && is_instant(&right) => instant(left.cast(&DataType::Int64)?, nanos(right)?),
         "-" if is_instant(&left) && is_instant(&right) => Expr::call("-", vec![nanos(left)?, nanos(right)?]),
-        _ => Expr::call(operator, vec![left, right]),
+        _ => Expr::call(operator, vec![promoted(left)?, promoted(right)?]),
     }
+}
+
+/// As in Java, arithmetic is on at least 32 bits.
+fn promoted(operand: Expr) -> Result<Expr> {
+    use DataType::*;
+    if matches!(operand.ty, Int8 | Int16 | UInt8 | UInt16) { operand.cast(&Int32) } else { Ok(operand) }
+}
+
+/// SQL would take a number or text for one.
+fn condition(test: Expr) -> Result<Expr> {
+    if matches!(test.ty, DataType::Boolean | DataType::Null) {
+        return test.cast(&DataType::Boolean);
+    }
+    Err(Error::new(Code::TypeMismatch, format!("a condition must be BOOLEAN, not {}", test.ty)))
 }
 
 /// SQL would read a timestamp in the session's zone to compare it with an instant. Here it is in UTC.
