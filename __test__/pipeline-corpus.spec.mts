@@ -1,10 +1,12 @@
 // The corpus of pipelines, here and as SQL on DuckDB.
 
 import test from 'ava'
-import { Context, QueryError, type Table } from 'dunnart'
+import { Context, QueryError } from 'dunnart'
 import { run, showAs } from 'dunnart/pipeline'
 import { DuckDB } from '../benchmark/engines/duckdb.mjs'
+import { range } from '../benchmark/support/random.mjs'
 import { scratchFolder } from './oracle/settings.mjs'
+import { chain, FIRST_SORT } from './pipeline/chains.mjs'
 import { checkResult, resultOf } from './pipeline/compare.mjs'
 import { CORPUS, FAILING, isOpenWiden } from './pipeline/corpus.mjs'
 import { SCHEMAS, streamsIn, writeTables } from './pipeline/tables.mjs'
@@ -28,7 +30,7 @@ async function onDuckDb(text: string) {
 for (const each of CORPUS) {
   const { text } = each
   test.serial(`here: ${text}`, async (t) => {
-    checkResult(t, each, resultOf((await run(text, tables, QUIETLY)) as Table), true)
+    checkResult(t, each, resultOf(await run(text, tables, QUIETLY)), true)
     const canonical = await showAs(text, 'god', SCHEMAS, QUIETLY)
     t.is(await showAs(canonical, 'god', SCHEMAS, QUIETLY), canonical)
     t.is(await showAs(canonical, 'polars', SCHEMAS, QUIETLY), await showAs(text, 'polars', SCHEMAS, QUIETLY))
@@ -46,6 +48,13 @@ for (const each of CORPUS) {
     }
   })
 }
+
+test.serial('random chains keep their order, here and as SQL', async (t) => {
+  for (const each of range(1, 150).map(chain)) {
+    checkResult(t, each, resultOf(await run(each.text.replace(FIRST_SORT, ''), tables)), true)
+    checkResult(t, each, await onDuckDb(each.text), false)
+  }
+})
 
 for (const text of FAILING) {
   test.serial(`fails on its data: ${text}`, async (t) => {

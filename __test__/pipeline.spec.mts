@@ -299,7 +299,7 @@ test.serial('an engine of your own is asked for a schema, and then for one query
 
 test.serial('a remote stream picks its engine, and gives a remote stream', async (t) => {
   const remote = await remoteWithTable(t)
-  const answer = await run('mine then join shop.orders by [id] then sort [id]', {
+  const answer = await run<DataStream>('mine then join shop.orders by [id] then sort [id]', {
     mine: remote.table('shop.orders').filter(col('id').gt(2)),
   })
   t.true(answer instanceof DataStream)

@@ -2,7 +2,7 @@
 
 import type { ExecutionContext } from 'ava'
 import type { Table } from 'dunnart'
-import type { Case } from './corpus.mjs'
+import type { Case } from './case.mjs'
 
 export interface Result {
   names: string[]

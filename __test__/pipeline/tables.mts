@@ -64,6 +64,7 @@ export const TABLES: Record<string, Fixture> = {
     ],
   },
   odd: {
+    // oxlint-disable-next-line unicorn/no-thenable -- a column may be named as a keyword is
     schema: { 'a.b': 'INTEGER', 'say "hi"': 'VARCHAR', 'tick`s': 'VARCHAR', "it's \\ so": 'INTEGER', then: 'INTEGER' },
     rows: [
       [1, "it's", 'a\\b', 10, 1],
@@ -79,6 +80,10 @@ export const TABLES: Record<string, Fixture> = {
       [8, _, 5, 0.5, _],
       [7, 1, 3, 1.5, 2.5],
     ],
+  },
+  grid: {
+    schema: { id: 'INTEGER', a: 'INTEGER', b: 'INTEGER', c: 'INTEGER' },
+    rows: Array.from({ length: 24 }, (__, id) => [id, id % 5 ? id % 3 : _, id % 7 ? (id * id) % 5 : _, (id >> 1) % 4]),
   },
   sales: {
     schema: { shop: 'VARCHAR', year: 'INTEGER', month: 'VARCHAR', amount: 'INTEGER' },

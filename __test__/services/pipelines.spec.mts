@@ -12,14 +12,19 @@ import { usePostgres } from '../../benchmark/services/postgres.mjs'
 import { useSpark } from '../../benchmark/services/spark.mjs'
 import { condaEnvironment } from '../../benchmark/support/conda.mjs'
 import { pythonEnvironment } from '../../benchmark/support/python.mjs'
+import { range } from '../../benchmark/support/random.mjs'
 import { scratchFolder } from '../oracle/settings.mjs'
+import type { Case } from '../pipeline/case.mjs'
+import { chain } from '../pipeline/chains.mjs'
 import { checkResult, type Result, resultOf } from '../pipeline/compare.mjs'
 import { CORPUS, FAILING } from '../pipeline/corpus.mjs'
 import { SCHEMAS, TABLES, writeTables } from '../pipeline/tables.mjs'
 
 type Outcome = Result | { error: string }
 
-const TEXTS = [...CORPUS.map(({ text }) => text), ...FAILING]
+/** Spark takes a hundred times as long over a query as the others, so it gets few of the random chains. */
+const casesFor = (isSpark: boolean) => [...CORPUS, ...range(1, isSpark ? 8 : 100).map(chain)]
+const textsOf = (cases: Case[]) => [...cases.map(({ text }) => text), ...FAILING]
 const R_PACKAGES = ['r-base=4.5', 'r-dplyr=1.2', 'r-tidyr=1.3', 'r-slider', 'r-lubridate', 'r-jsonlite']
 const QUIETLY = { onAssumption: () => {} }
 /** Spark spends most of a small query waiting. */
@@ -27,14 +32,15 @@ const AT_ONCE = 4
 
 const files = await writeTables(new Context(), scratchFolder())
 
-function checkAll(t: ExecutionContext, outcomes: Outcome[], keepsOrder: boolean) {
-  t.is(outcomes.length, TEXTS.length)
+function checkAll(t: ExecutionContext, cases: Case[], outcomes: Outcome[], keepsOrder: boolean) {
+  const texts = textsOf(cases)
+  t.is(outcomes.length, texts.length)
   const faults = outcomes.flatMap((outcome, at) => {
-    if (at >= CORPUS.length) return 'error' in outcome ? [] : `${TEXTS[at]}: did not fail`
-    return 'error' in outcome ? `${TEXTS[at]}: ${outcome.error}` : []
+    if (at >= cases.length) return 'error' in outcome ? [] : `${texts[at]}: did not fail`
+    return 'error' in outcome ? `${texts[at]}: ${outcome.error}` : []
   })
   t.deepEqual(faults, [])
-  for (const [at, each] of CORPUS.entries()) checkResult(t, each, outcomes[at] as Result, keepsOrder)
+  for (const [at, each] of cases.entries()) checkResult(t, each, outcomes[at] as Result, keepsOrder)
 }
 
 async function checkEngine(t: ExecutionContext, remote: RemoteContext) {
@@ -44,7 +50,8 @@ async function checkEngine(t: ExecutionContext, remote: RemoteContext) {
     await remote.close()
   })
   const outcomes: Outcome[] = []
-  const waiting = TEXTS.entries()
+  const cases = casesFor(remote.engine.dialect === 'spark')
+  const waiting = textsOf(cases).entries()
   const work = async () => {
     for (const [at, text] of waiting) {
       outcomes[at] = await run(text, {}, QUIETLY).then(resultOf, (error) => {
@@ -55,18 +62,19 @@ async function checkEngine(t: ExecutionContext, remote: RemoteContext) {
     }
   }
   await Promise.all(Array.from({ length: AT_ONCE }, work))
-  checkAll(t, outcomes, false)
+  checkAll(t, cases, outcomes, false)
 }
 
 async function checkPrintouts(t: ExecutionContext, target: Target, program: string, script: string, request: object) {
-  const programs = await Promise.all(TEXTS.map((text) => showAs(text, target, SCHEMAS, QUIETLY)))
+  const cases = casesFor(target === 'pyspark')
+  const programs = await Promise.all(textsOf(cases).map((text) => showAs(text, target, SCHEMAS, QUIETLY)))
   const env = { ...process.env, LC_ALL: 'C.UTF-8', TZ: 'UTC' }
   const running = promisify(execFile)(program, [join('__test__', 'pipeline', script), target], {
     env,
     maxBuffer: 2 ** 26,
   })
   running.child.stdin!.end(JSON.stringify({ ...request, programs }))
-  checkAll(t, JSON.parse((await running).stdout), target !== 'pyspark')
+  checkAll(t, cases, JSON.parse((await running).stdout), target !== 'pyspark')
 }
 
 const python = (name: 'pandas' | 'polars') => join(pythonEnvironment(name), 'python')

@@ -103,8 +103,9 @@ function carryKeys(head: Column[], stages: Stage[]): Stage[] {
     const copies = lost.map((column) => ({ ...column, name: `${stem()}${++made}` }))
     hidden = [...hidden, ...copies]
     if (op === 'pick') {
+      const renamed = new Set(lost)
       const pairs = lost.map(({ name }, place): [string, string] => [name, copies[place]!.name])
-      return { op: 'rename', pairs, columns: [...visible.filter((column) => !lost.includes(column)), ...hidden] }
+      return { op: 'rename', pairs, columns: [...visible.filter((column) => !renamed.has(column)), ...hidden] }
     }
     const values = copies.map(({ name }, place): Definition => [name, columnValue(lost[place]!, at)])
     return { op: 'add', values, by: [], columns: [...visible, ...hidden] }
@@ -121,7 +122,8 @@ function carryKeys(head: Column[], stages: Stage[]): Stage[] {
     visible = operation.columns
     const own = { ...operation, columns: [...visible, ...hidden], order: operation.order && current(operation.order) }
     if ('keys' in own && own.keys) own.keys = current(own.keys)
-    if (own.op === 'pick' && own.dropped) own.dropped = own.dropped.filter((name) => !namesOf(lost).includes(name))
+    const renamed = new Set(namesOf(lost))
+    if (own.op === 'pick' && own.dropped) own.dropped = own.dropped.filter((name) => !renamed.has(name))
     if (own.op !== 'pick' || own.dropped?.length !== 0) operations.push(own)
     const spent = hidden.filter((column) => !isReadLater(column))
     hidden = hidden.filter(isReadLater)

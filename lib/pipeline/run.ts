@@ -3,7 +3,6 @@
 import { checkOptions } from '../check.js'
 import type { Context } from '../context.js'
 import { invalid } from '../error.js'
-import type { BatchLike } from '../input/batches.js'
 import type { Table } from '../result/table.js'
 import type { Builder } from '../stream/builder.js'
 import { DataStream } from '../stream/data-stream.js'
@@ -69,7 +68,9 @@ function pipelineStep(runtime: Runtime, pipeline: Pipeline, { named, input, look
 }
 
 /**
- * Checks a pipeline and runs it, on rows from JavaScript or on the tables of the engine in use.
+ * Checks a pipeline, and runs it where its tables are. Local tables give a `Table`, as do those that the engine in use
+ * looks up. Remote streams give a remote stream, whose rows stay there until it is collected or written. The compiler
+ * cannot tell those from local ones, so there write `run<DataStream>`.
  *
  * @example
  * ```ts
@@ -77,17 +78,11 @@ function pipelineStep(runtime: Runtime, pipeline: Pipeline, { named, input, look
  * dearest.toArray()
  * ```
  */
-export function run(text: string, tables?: Tables<BatchLike>, options?: RunOptions & CheckOptions): Promise<Table>
-/**
- * Checks a pipeline and runs it where its streams are. Local ones give a `Table`. Remote ones give a remote stream,
- * whose rows stay there until it is collected or written.
- */
-export function run(text: string, tables: Tables, options?: RunOptions & CheckOptions): Promise<Table | DataStream>
-export async function run(
+export async function run<Answer extends Table | DataStream = Table>(
   text: string,
   tables: Tables = {},
   options: RunOptions & CheckOptions = {},
-): Promise<unknown> {
+): Promise<Answer> {
   const pipeline = parse(text)
   const named = new Named(pipeline, tables)
   const { stream, others } = named
@@ -99,9 +94,9 @@ export async function run(
   try {
     const step = pipelineStep(runtime, pipeline, { named, looksUp: runtime.remote !== undefined }, { onAssumption })
     const answer = new DataStream(runtime, step)
-    if (!isHandle) return await answer.collect(runOptions)
+    if (!isHandle) return (await answer.collect(runOptions)) as Answer
     await answer.schema(runOptions)
-    return answer
+    return answer as Answer
   } finally {
     named.release()
   }

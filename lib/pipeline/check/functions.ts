@@ -78,5 +78,9 @@ export const ROLLING = ['total', 'average', 'median', 'smallest', 'largest', 'st
 
 export const FUNCTION_NAMES = [
   ...[AGGREGATES, WINDOWS, SCALARS].flatMap(Object.keys),
-  ...['rank', 'rolling', 'when', 'look_up', 'matching'],
+  'rank',
+  'rolling',
+  'when',
+  'look_up',
+  'matching',
 ].toSorted()

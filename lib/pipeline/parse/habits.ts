@@ -22,6 +22,7 @@ export const FOREIGN_SIGNS = byHabit({
   not: '! ~',
   and: '& &&',
   or: '| ||',
+  // oxlint-disable-next-line unicorn/no-thenable -- it is a word of the language, and this is never awaited
   then: '|> %>%',
   in: '%in%',
   'remainder(a, b)': '% %%',

@@ -50,7 +50,7 @@ function operation(operator: Operator, args: Expr[], binding: number): string {
   // After `is`, a bare `missing` would make it the test for one.
   const right = others
     .map(within(binding + 1))
-    .map((text) => (/^is/.test(operator) && /^missing/.test(text) ? `(${text})` : text))
+    .map((text) => (operator.startsWith('is') && text.startsWith('missing') ? `(${text})` : text))
   return [left, ...right].join(` ${operator} `)
 }
 
