@@ -188,6 +188,9 @@ const CALLS: Record<string, string[]> = {
   count: ['count(maybe)', 'count(distinct m)'],
   min: ['min(maybe)', 'min(word)'],
   string_agg: ["string_agg(word, ',')"],
+  profile: ['profile({n: n, word: word})'],
+  // It takes a row for each profile, not millions, and the workload `profile` times what makes them.
+  merge_profiles: [],
 }
 
 /** What is syntax, and so not in the registry. */
