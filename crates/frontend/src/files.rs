@@ -1,4 +1,4 @@
-//! Finding the files that a request reads, before it is bound.
+//! Finding the files and tables that a request reads, before it is bound.
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
@@ -9,6 +9,7 @@ use sqlparser::ast::{self, Visit, Visitor};
 
 use crate::api::{Operation, Select};
 use crate::parse::locate;
+use crate::parse::template::stream_position;
 use crate::readers::file_source;
 use crate::request::Body;
 use crate::{Catalog, Entry, FileSource, Request, TableName};
@@ -17,8 +18,16 @@ use crate::{Catalog, Entry, FileSource, Request, TableName};
 #[derive(Debug, Default)]
 pub struct Reads {
     files: Vec<FileSource>,
-    /// Each with whether it is written without a schema.
-    entries: Vec<(TableName, bool)>,
+    entries: Vec<Mention>,
+}
+
+#[derive(Debug)]
+struct Mention {
+    parts: Vec<String>,
+    /// Whether it is SQL that gives no schema.
+    is_bare: bool,
+    /// Whether it stands within a recursive CTE of that name, and so need not be a table.
+    may_recur: bool,
 }
 
 impl Reads {
@@ -40,7 +49,11 @@ impl Reads {
     fn add(&mut self, operation: &Operation) -> Result<()> {
         match operation {
             Operation::Sql(sql) => self.search(&sql.statement, &sql.params)?,
-            Operation::Table(name) => self.entries.extend(TableName::parse(name).map(|name| (name, false))),
+            Operation::Table(name) => self.entries.extend(TableName::parts(name).map(|parts| Mention {
+                parts,
+                is_bare: false,
+                may_recur: false,
+            })),
             Operation::Files(source) => self.files.push(source.clone()),
             // Only SQL fragments can name tables here, and they have no parameters.
             Operation::Select(select) => self.select(select)?,
@@ -65,26 +78,33 @@ impl Reads {
     }
 }
 
-/// The files of `request`, and of the streams that it reads at any remove.
-pub fn reachable(request: &Request, catalog: &dyn Catalog) -> Vec<FileSource> {
+/// What `request` reads, and the streams that it reads at any remove. Each is listed once.
+#[derive(Default)]
+pub struct Reached {
+    pub files: Vec<FileSource>,
+    /// The names that the catalog lacks.
+    pub unknown: Vec<Vec<String>>,
+}
+
+pub fn reachable(request: &Request, catalog: &dyn Catalog) -> Reached {
     if let Body::Load(load) = request.body() {
-        return load.source(catalog).into_iter().collect();
+        return Reached { files: load.source(catalog).into_iter().collect(), unknown: Vec::new() };
     }
-    let (mut files, mut seen_files, mut seen_entries) = (Vec::new(), HashSet::new(), HashSet::new());
-    let mut waiting = vec![request.clone()];
+    let (mut reached, mut waiting) = (Reached::default(), vec![request.clone()]);
+    let (mut seen_files, mut seen_entries, mut seen_unknown) = (HashSet::new(), HashSet::new(), HashSet::new());
     while let Some(request) = waiting.pop() {
         let reads = request.reads();
-        files.extend(reads.files.iter().filter(|&source| seen_files.insert(source.clone())).cloned());
-        for (name, is_bare) in &reads.entries {
-            let name = name.clone().seen_from(request.view().filter(|_| *is_bare), catalog).to_string();
-            if seen_entries.insert(name.to_lowercase())
-                && let Some(Entry::Stream(stream)) = catalog.entry(&name)
-            {
-                waiting.push(stream);
+        reached.files.extend(reads.files.iter().filter(|&source| seen_files.insert(source.clone())).cloned());
+        for Mention { parts, is_bare, may_recur } in &reads.entries {
+            let seen = |name: TableName| name.seen_from(request.view().filter(|_| *is_bare), catalog).to_string();
+            match TableName::from_parts(parts).map(seen).and_then(|name| Some((catalog.entry(&name)?, name))) {
+                Some((Entry::Stream(stream), name)) if seen_entries.insert(name.to_lowercase()) => waiting.push(stream),
+                None if !may_recur && seen_unknown.insert(parts.clone()) => reached.unknown.push(parts.clone()),
+                _ => {}
             }
         }
     }
-    files
+    reached
 }
 
 struct Search<'a> {
@@ -98,6 +118,7 @@ struct CteName {
     name: String,
     definition: *const ast::Query,
     visible: bool,
+    is_recursive: bool,
 }
 
 fn ctes_of(query: &ast::Query) -> &[ast::Cte] {
@@ -112,6 +133,7 @@ impl Visitor for Search<'_> {
             name: cte.alias.name.value.to_lowercase(),
             definition: &raw const *cte.query,
             visible: false,
+            is_recursive: query.with.as_ref().is_some_and(|with| with.recursive),
         }));
         ControlFlow::Continue(())
     }
@@ -131,12 +153,15 @@ impl Visitor for Search<'_> {
             Ok(Some(source)) => self.reads.files.push(source),
             Ok(None) => {
                 let is_bare = name.0.len() == 1;
-                let is_cte = |table: &TableName| {
-                    let name = table.name.to_lowercase();
-                    is_bare && self.ctes.iter().any(|cte| cte.visible && cte.name == name)
-                };
-                let table = TableName::of(name).ok().filter(|table| args.is_none() && !is_cte(table));
-                self.reads.entries.extend(table.map(|table| (table, is_bare)));
+                let is_stream =
+                    name.0.iter().filter_map(|part| part.as_ident()).any(|it| stream_position(it).is_some());
+                if let Some(parts) = TableName::parts_of(name).filter(|_| args.is_none() && !is_stream) {
+                    let namesakes = || self.ctes.iter().filter(|cte| is_bare && cte.name == parts[0].to_lowercase());
+                    if !namesakes().any(|cte| cte.visible) {
+                        let may_recur = namesakes().any(|cte| cte.is_recursive);
+                        self.reads.entries.push(Mention { parts, is_bare, may_recur });
+                    }
+                }
             }
         }
         ControlFlow::Continue(())

@@ -17,6 +17,7 @@ mod readers;
 mod refuse;
 mod request;
 mod statement;
+mod write;
 
 pub use api::wire;
 pub use bind::{is_built_in, parse_type};
@@ -26,3 +27,4 @@ pub use name::{DEFAULT_SCHEMA, TableName, unknown_schema};
 pub use readers::{FeedIds, FileFormat, FileSource};
 pub use request::Request;
 pub use statement::{IfExists, Statement, TableColumn};
+pub use write::{Dialect, RemoteTable, Target, Writing, WrittenSql};

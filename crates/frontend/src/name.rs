@@ -21,6 +21,11 @@ pub struct TableName {
 impl TableName {
     /// Reads `orders` or `shop.orders`. Only a part with a dot in it needs double quotes.
     pub fn parse(text: &str) -> Result<Self> {
+        Self::from_parts(&Self::parts(text)?).ok_or_else(|| malformed(text))
+    }
+
+    /// Of a name that may have any number of them, as one of another engine does.
+    pub(crate) fn parts(text: &str) -> Result<Vec<String>> {
         let (mut parts, mut part, mut is_quoted) = (Vec::new(), String::new(), false);
         let mut chars = text.chars().peekable();
         while let Some(next) = chars.next() {
@@ -32,19 +37,23 @@ impl TableName {
             }
         }
         parts.push(part);
-        let parts: Vec<&str> = parts.iter().map(String::as_str).collect();
-        Self::from_parts(&parts).filter(|_| !is_quoted).ok_or_else(|| malformed(text))
+        if is_quoted || parts.iter().any(String::is_empty) { Err(malformed(text)) } else { Ok(parts) }
+    }
+
+    pub(crate) fn parts_of(syntax: &ast::ObjectName) -> Option<Vec<String>> {
+        syntax.0.iter().map(|part| Some(part.as_ident()?.value.clone())).collect()
     }
 
     pub(crate) fn of(syntax: &ast::ObjectName) -> Result<Self> {
-        let parts: Option<Vec<&str>> = syntax.0.iter().map(|part| Some(part.as_ident()?.value.as_str())).collect();
+        let parts = Self::parts_of(syntax);
         parts.and_then(|parts| Self::from_parts(&parts)).ok_or_else(|| locate(malformed(&syntax.to_string()), syntax))
     }
 
     /// There is one database, which answers to both of DuckDB's names for those in memory.
-    pub(crate) fn from_parts(parts: &[&str]) -> Option<Self> {
+    pub(crate) fn from_parts(parts: &[impl AsRef<str>]) -> Option<Self> {
+        let parts: Vec<&str> = parts.iter().map(AsRef::as_ref).collect();
         let is_database = |part: &str| part.eq_ignore_ascii_case("memory") || part.eq_ignore_ascii_case("temp");
-        let (schema, name) = match *parts {
+        let (schema, name) = match parts[..] {
             _ if parts.contains(&"") => return None,
             [name] => (DEFAULT_SCHEMA, name),
             [database, name] if is_database(database) => (DEFAULT_SCHEMA, name),
@@ -60,6 +69,11 @@ impl TableName {
         let view = view.filter(|view| view.name.to_lowercase() != self.name.to_lowercase());
         let neighbour = view.map(|view| Self { schema: view.schema.clone(), name: self.name.clone() });
         neighbour.filter(|neighbour| catalog.entry(&neighbour.to_string()).is_some()).unwrap_or(self)
+    }
+
+    /// Without the default schema, which another engine calls by another name.
+    pub(crate) fn written_parts(&self) -> Vec<String> {
+        (!self.is_in(DEFAULT_SCHEMA)).then(|| self.schema.clone()).into_iter().chain([self.name.clone()]).collect()
     }
 
     pub fn is_in(&self, schema: &str) -> bool {

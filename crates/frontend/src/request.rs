@@ -9,7 +9,7 @@ use crate::api::{self, Step};
 use crate::copy::Load;
 use crate::files::{self, Reads};
 use crate::parse::{self, Sql};
-use crate::{Catalog, FileSource, FileTarget, Statement, TableName, bind, wire};
+use crate::{Catalog, FileSource, FileTarget, Statement, TableName, Target, Writing, bind, wire, write};
 
 /// Parsed, but not yet checked against a catalog. Cheap to clone, and safe to make and drop on any thread.
 #[derive(Clone, Debug)]
@@ -52,7 +52,25 @@ impl Request {
 
     /// The distinct file sources that binding will ask `catalog` for, those within registered streams included.
     pub fn files(&self, catalog: &dyn Catalog) -> Vec<FileSource> {
-        files::reachable(self, catalog)
+        files::reachable(self, catalog).files
+    }
+
+    /// The names, in parts, of the tables that it reads and `catalog` lacks.
+    pub fn unknown_tables(&self, catalog: &dyn Catalog) -> Vec<Vec<String>> {
+        files::reachable(self, catalog).unknown
+    }
+
+    /// Binds a query, and writes it as SQL. Like [`Self::bind`], it wants a worker's stack.
+    pub fn write(&self, catalog: &dyn Catalog, target: &Target) -> Result<Writing> {
+        match bind::for_sql(self, catalog, target)? {
+            (Statement::Query(query), outline) => write::query(&query, &outline, target, false).map(Writing::Done),
+            (Statement::Question(query), outline) if target.remote => {
+                write::query(&query, &outline, target, true).map(Writing::Done)
+            }
+            (Statement::Question(query), _) => Ok(Writing::Question(query)),
+            _ => Err(Error::new(Code::Unsupported, "only a query can be written as SQL for another engine")
+                .with_hint("in place of EXPLAIN, call explain() on the stream")),
+        }
     }
 
     /// Resolves names and types. It recurses as deep as the request nests, so it wants a worker's stack.

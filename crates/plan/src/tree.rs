@@ -3,7 +3,7 @@
 use dunnart_expr::{AggregateCall, ColumnId, Comparison, Expr, Kind, WindowCall};
 use dunnart_vector::DataType;
 
-use crate::{Column, Explode, HostMode, Join, JoinKey, JoinKind, Plan, Query, Side, SortKey, Window};
+use crate::{Column, ColumnIds, Explode, HostMode, Join, JoinKey, JoinKind, Plan, Query, Side, SortKey, Window};
 
 impl Plan {
     /// One row of no columns.
@@ -68,7 +68,7 @@ impl Plan {
     }
 
     /// Visits the columns that the node itself lists.
-    pub(crate) fn each_own_column<'a>(&'a self, visit: &mut dyn FnMut(&'a Column)) {
+    pub fn each_own_column<'a>(&'a self, visit: &mut dyn FnMut(&'a Column)) {
         match self {
             Plan::Scan(scan) => scan.columns.iter().for_each(|(column, _)| visit(column)),
             Plan::Values { columns, .. } | Plan::Union { columns, .. } | Plan::Previous { columns, .. } => {
@@ -269,6 +269,13 @@ impl Query {
     /// Every node of the shared subplans, and then of the query.
     pub(crate) fn nodes(&self) -> impl Iterator<Item = &Plan> {
         self.shared.iter().chain([&self.plan]).flat_map(Plan::walk)
+    }
+
+    /// Visits every node, inputs first.
+    pub(crate) fn rewrite_nodes(&mut self, rewrite: impl Fn(&mut Plan, &mut ColumnIds)) {
+        for root in self.shared.iter_mut().chain([&mut self.plan]) {
+            root.visit_up(&mut |node| rewrite(node, &mut self.ids));
+        }
     }
 
     /// Drops the shared subplans that nothing reads, and puts each of the rest after those that it reads.

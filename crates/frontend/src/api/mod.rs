@@ -18,11 +18,11 @@ pub use self::order::Order;
 pub use self::over::Contents;
 pub use self::series::{Pattern, Shift, Windowed};
 use self::wire::{How, Interpolated, JoinSide, KeyOrder, Node, NodeId, SampleSize, Subtotals};
-use crate::FileSource;
 use crate::limits::with_stack;
 use crate::parse::{self, Sql, exact};
 use crate::refuse::invalid;
 use crate::request::Body;
+use crate::{FileSource, RemoteTable};
 
 #[derive(Debug)]
 pub struct Step {
@@ -42,6 +42,8 @@ pub enum Operation {
     Table(String),
     Files(FileSource),
     Dataset(u32),
+    Remote(RemoteTable),
+    Border,
     Select(Box<Select>),
     WithColumns(Vec<(String, ast::Expr)>),
     Drop(Vec<String>),
@@ -135,6 +137,8 @@ fn operation(node: Node, translator: &mut Translator) -> Result<(Operation, Vec<
         Node::Table { name } => (Operation::Table(name), Vec::new()),
         Node::ReadFiles { source } => (Operation::Files(source), Vec::new()),
         Node::Dataset { id } => (Operation::Dataset(id), Vec::new()),
+        Node::Remote(table) => (Operation::Remote(table), Vec::new()),
+        Node::Border { input } => (Operation::Border, vec![input]),
         Node::Filter { input, predicate } => filter(input, translator.expr(predicate)?),
         Node::FilterSql { input, text } => filter(input, parse::expression(&text)?),
         Node::Select { input, columns } => {

@@ -50,6 +50,7 @@ impl Order {
             | Node::WithColumns { .. }
             | Node::WithColumnsSql { .. }
             | Node::Limit { .. }
+            | Node::Border { .. }
             | Node::Shift(_) => Self::OfInput,
             _ => Self::Lost,
         }

@@ -56,6 +56,12 @@ pub enum Node {
     Dataset {
         id: u32,
     },
+    /// A table of another engine. It can be described, and written as SQL, but has no rows here.
+    Remote(crate::RemoteTable),
+    /// The same rows. A step of a pipeline ends here, which in SQL is a CTE.
+    Border {
+        input: NodeId,
+    },
     Filter {
         input: NodeId,
         predicate: ExprId,

@@ -11,12 +11,14 @@ use super::Binder;
 use super::lateral::Unnest;
 use super::relation::{Relation, unknown_table};
 use super::scope::Clause;
+use crate::api::{Operation, Step};
 use crate::limits::{MAX_DEPTH, too_deep};
 use crate::parse::template::stream_position;
 use crate::parse::{Marker, locate, simple_name};
 use crate::readers::file_source;
 use crate::refuse::{invalid, refuse, take_apart, unsupported};
 use crate::request::Body;
+use crate::write::Origin;
 use crate::{Entry, FileSource, Request, TableName};
 
 /// What a plan calls an in-memory table that has no registered name.
@@ -132,6 +134,17 @@ impl<'a> Binder<'a> {
         with_ordinality: bool,
         alias: Option<&ast::TableAlias>,
     ) -> Result<Relation> {
+        let parts = TableName::parts_of(name).filter(|_| args.is_none() && !with_ordinality).unwrap_or_default();
+        let is_cte =
+            matches!(&parts[..], [only] if self.cte_names().any(|cte| cte.to_lowercase() == only.to_lowercase()));
+        if let Some(last) = parts.last().filter(|_| !is_cte)
+            && let Some(remote) = self.looked_up(&parts)?
+        {
+            let mut relation = aliased(remote, alias, last)?;
+            let schema = parts.iter().nth_back(1).filter(|_| alias.is_none()).map(|schema| schema.as_str().into());
+            relation.columns.iter_mut().for_each(|named| named.schema.clone_from(&schema));
+            return Ok(relation);
+        }
         let mut table = TableName::of(name)?;
         if let Some(source) = file_source(name, args, self.params)? {
             refuse(&with_ordinality, "a file WITH ORDINALITY")?;
@@ -160,7 +173,11 @@ impl<'a> Binder<'a> {
     }
 
     pub fn files(&mut self, source: &FileSource) -> Result<Relation> {
-        self.scan(&source.name(), self.catalog.file(source)?)
+        if let Some(target) = self.state.target.as_ref().filter(|target| target.remote) {
+            return Err(target.dialect.not_there(&source.name()));
+        }
+        let relation = self.scan(&source.name(), self.catalog.file(source)?)?;
+        Ok(self.noting(relation, || Origin::Files(source.clone())))
     }
 
     pub fn scan(&mut self, name: &str, table: Arc<dyn Table>) -> Result<Relation> {
@@ -188,11 +205,16 @@ impl<'a> Binder<'a> {
 
     /// Reads what the catalog holds under `name`.
     pub fn entry(&mut self, name: &TableName) -> Result<Relation> {
-        let name = name.to_string();
-        match self.find_entry(&name)? {
-            Entry::Table(table) => self.scan(&name, table),
-            Entry::Stream(stream) => self.stream(&name, &stream),
-        }
+        let text = name.to_string();
+        let (relation, is_source) = match self.find_entry(&text)? {
+            Entry::Table(table) => (self.scan(&text, table)?, true),
+            Entry::Stream(stream) => {
+                let is_source = matches!(stream.body(), Body::Steps(steps)
+                    if matches!(steps[..], [Step { operation: Operation::Files(_) | Operation::Dataset(_), .. }]));
+                (self.stream(&text, &stream)?, is_source)
+            }
+        };
+        Ok(if is_source { self.noting(relation, || Origin::Local(name.written_parts())) } else { relation })
     }
 
     pub fn stream(&mut self, name: &str, stream: &Request) -> Result<Relation> {

@@ -120,6 +120,9 @@ impl Binder<'_> {
     /// Explodes the list of `rows`, which are alike in their names, for each row of `input`.
     pub fn with_rows(&mut self, input: Plan, rows: Vec<Outputs>) -> Result<(Plan, Vec<Column>)> {
         self.state.meter.charge(rows.iter().map(Vec::len).sum())?;
+        if self.state.target.is_some() {
+            return self.with_rows_by_number(input, &rows);
+        }
         let list = Expr::call("list_value", rows.into_iter().map(Expr::pack).collect())?;
         let explosion = self.explosion("row", list, false)?;
         let fields = explosion.fields()?;

@@ -30,6 +30,9 @@ impl<'a> Binder<'a> {
         if self.state.questions > MAX_QUESTIONS {
             return Err(too_many(MAX_QUESTIONS, "pivots, limits and table functions that depend on the data"));
         }
+        if let Some(answer) = self.remote_answer(self.state.questions - 1, &query.columns[0].column.ty) {
+            return answer;
+        }
         if let Some(answer) = self.catalog.answer(self.state.questions - 1) {
             return Ok(answer);
         }

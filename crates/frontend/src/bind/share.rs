@@ -60,7 +60,9 @@ impl Binder<'_> {
             if uses > 0 {
                 resolve(&mut slot, &mut places);
             }
-            places.push(if uses > 1 {
+            let is_step = uses > 0 && self.state.step_slots.contains(&places.len());
+            self.state.outline.steps.extend(is_step.then_some(shared.len()));
+            places.push(if uses > 1 || is_step {
                 shared.push(slot);
                 Place::Shared(shared.len() - 1)
             } else {

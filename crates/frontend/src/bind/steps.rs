@@ -48,10 +48,15 @@ impl<'a> Binder<'a> {
             Ok((relation, key))
         });
         let (relation, key) = bound.map_err(|error| error.in_step(index))?;
-        if step.readers <= 1 {
+        // In SQL, the step of a pipeline is a CTE. A run need not know of it.
+        let is_cte = matches!(step.operation, Operation::Border) && self.state.target.is_some();
+        if step.readers <= 1 && !is_cte {
             return Ok((relation, key));
         }
-        let (relation, slot) = self.share(relation, false)?;
+        let (relation, slot) = self.share(relation, is_cte)?;
+        if is_cte {
+            self.state.step_slots.insert(self.state.slots.len() - 1);
+        }
         slots[index] = slot.map(|slot| (slot, key.clone()));
         Ok(keyed(relation, key))
     }
@@ -69,7 +74,12 @@ impl<'a> Binder<'a> {
                 self.streams = inputs.into_iter().map(|stream| self.slot(stream)).collect();
                 self.sql_query(sql)
             }
-            Operation::Table(name) => self.entry(&TableName::parse(name)?),
+            Operation::Table(name) => match self.looked_up(&TableName::parts(name)?)? {
+                Some(remote) => Ok(remote),
+                None => self.entry(&TableName::parse(name)?),
+            },
+            Operation::Remote(table) => self.remote(table),
+            Operation::Border => Ok(input()),
             Operation::Files(source) => self.files(source),
             Operation::Dataset(id) => self.scan(DATASET, self.catalog.dataset(*id)?),
             Operation::Select(select) => self.api_select(input(), select, key.is_some()),

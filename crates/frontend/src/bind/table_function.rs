@@ -13,6 +13,7 @@ use super::subquery::attach;
 use crate::parse::{called, plain_arguments};
 use crate::refuse::{refuse, unsupported};
 use crate::wire::SampleSize;
+use crate::write::Origin;
 
 impl<'a> Binder<'a> {
     /// `name` is in lower case.
@@ -47,7 +48,11 @@ impl<'a> Binder<'a> {
             }
         };
         let args: Vec<_> = values.into_iter().zip(types).collect();
-        let relation = self.scan(name, self.catalog.table_function(name, &args)?)?;
+        let mut relation = self.scan(name, self.catalog.table_function(name, &args)?)?;
+        if matches!(name, "range" | "generate_series") {
+            let args = args.iter().map(|(value, _)| value.as_int()).collect::<Option<_>>().unwrap_or_default();
+            relation = self.noting(relation, || Origin::Series { args, includes_end: name != "range" });
+        }
         let has_one_column = relation.columns.len() == 1;
         aliased_function(relation, alias, name, has_one_column)
     }
