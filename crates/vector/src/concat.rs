@@ -127,6 +127,17 @@ fn same_few_strings(a: &Vector, b: &Vector) -> bool {
     is_small(a, 0) && a.len() == b.len() && a.validity() == b.validity() && left.iter().eq(right.iter())
 }
 
+/// The elements of some lists, in order, in at least one vector.
+fn pieces(spans: &Spans, elements: &Vector) -> Vec<Vector> {
+    /// From this length on, copying a list whole is faster than gathering its elements.
+    const LONG: usize = 48;
+    match spans.as_one_range() {
+        Some(range) => vec![elements.slice(range)],
+        None if spans.total() > LONG * spans.len() => spans.iter().map(|span| elements.slice(span)).collect(),
+        None => vec![elements.take(&spans.covered())],
+    }
+}
+
 fn concat_flat(parts: &[Vector]) -> Result<Vector> {
     macro_rules! each {
         ($form:pat => $inner:expr) => {
@@ -142,11 +153,8 @@ fn concat_flat(parts: &[Vector]) -> Result<Vector> {
             let lengths =
                 each!(Data::List { spans, .. } => spans).flat_map(|spans| spans.iter().map(|span| span.len()));
             let spans = Spans::from_lengths(lengths)?;
-            let elements: Vec<Vector> = each!(Data::List { spans, elements } => match spans.as_one_range() {
-                Some(range) => elements.slice(range),
-                None => elements.take(&spans.covered()),
-            })
-            .collect();
+            let elements: Vec<Vector> =
+                each!(Data::List { spans, elements } => pieces(spans, elements)).flatten().collect();
             Vector::list(spans, Vector::concat(&elements.iter().collect::<Vec<_>>())?)
         }
         Data::Struct(first) => {

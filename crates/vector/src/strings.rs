@@ -61,6 +61,21 @@ impl Strings {
         Self::new(self.spans.filter(keep), self.bytes.clone())
     }
 
+    /// Appends one row to `out`. A short one is copied at a fixed size, which takes no call and no branch on its length.
+    #[inline(always)]
+    pub fn append_row(&self, row: usize, out: &mut Vec<u8>) {
+        const SHORT: usize = 32;
+        let span = self.spans.get(row);
+        match self.bytes[span.start..].first_chunk::<SHORT>() {
+            Some(window) if span.len() <= SHORT && out.capacity() - out.len() >= SHORT => {
+                let end = out.len() + span.len();
+                out.extend_from_slice(window);
+                out.truncate(end);
+            }
+            _ => out.extend_from_slice(&self.bytes[span]),
+        }
+    }
+
     /// Copies the rows back to back into a buffer of their own.
     pub fn concat(parts: &[&Strings]) -> Result<Self> {
         let total = parts.iter().map(|part| part.spans.total()).sum();
@@ -105,9 +120,9 @@ impl StringsBuilder {
 
     pub fn extend(&mut self, strings: &Strings) {
         let Some(range) = strings.spans.as_one_range() else {
-            for (row, value) in strings.iter().enumerate() {
+            for row in 0..strings.len() {
                 kernels::prefetch(&strings.bytes, strings.spans.starts().get(row + AHEAD).map_or(0, |&at| at as usize));
-                self.push(value);
+                self.push_with(|out| strings.append_row(row, out));
             }
             return;
         };

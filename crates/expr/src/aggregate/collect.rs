@@ -65,6 +65,8 @@ impl Buckets {
     }
 }
 
+const CACHED_VALUES: usize = 1 << 17;
+
 /// Row `i` of the chunks goes to `places[i]`.
 fn scattered(chunks: Vec<Vector>, places: &[u32], ty: &DataType) -> Result<Vector> {
     fn scatter<T: Copy + Default>(chunks: impl Iterator<Item = Buffer<T>>, mut places: &[u32]) -> Vec<T> {
@@ -96,7 +98,9 @@ fn scattered(chunks: Vec<Vector>, places: &[u32], ty: &DataType) -> Result<Vecto
         _ => {
             let mut sources = vec![0; places.len()];
             places.iter().zip(0..).for_each(|(&place, source)| sources[place as usize] = source);
-            return Ok(joined(&chunks, ty)?.take(&sources));
+            let values = joined(&chunks, ty)?.take(&sources);
+            // While the bytes are in the cache they are put in order too, so that each group's are copied as one.
+            return if places.len() <= CACHED_VALUES { Vector::concat(&[&values]) } else { Ok(values) };
         }
     };
     Ok(values.and_valid((!nulls.is_empty()).then(|| Mask::from_positions(&nulls, places.len()).not())))

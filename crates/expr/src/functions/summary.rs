@@ -64,13 +64,13 @@ fn joined(call: &Call) -> Result<Vector> {
     let mut results = StringsBuilder::with_capacity(call.rows, size);
     for mut span in spans.iter() {
         results.push_with(|out| {
-            span.next().into_iter().for_each(|first| out.extend_from_slice(texts.get(first)));
+            span.next().into_iter().for_each(|first| texts.append_row(first, out));
             for at in span {
                 match separator {
                     [byte] => out.push(*byte),
                     _ => out.extend_from_slice(separator),
                 }
-                out.extend_from_slice(texts.get(at));
+                texts.append_row(at, out);
             }
         });
     }
