@@ -9,6 +9,7 @@ import { connectDuckDb, connectPostgres, connectSpark, type RemoteContext } from
 import { run, showAs, type Target, useEngine } from 'dunnart/pipeline'
 import pg from 'pg'
 import { usePostgres } from '../../benchmark/services/postgres.mjs'
+import type { Server } from '../../benchmark/services/server.mjs'
 import { useSpark } from '../../benchmark/services/spark.mjs'
 import { condaEnvironment } from '../../benchmark/support/conda.mjs'
 import { pythonEnvironment } from '../../benchmark/support/python.mjs'
@@ -114,17 +115,24 @@ test.serial('the corpus runs on PostgreSQL', async (t) => {
   await checkEngine(t, connectPostgres(url))
 })
 
-test.serial('the corpus runs on Spark, as a plan and as the pyspark printouts', async (t) => {
-  const { url, stop } = await useSpark()
-  t.teardown(stop)
-  const spark = connectSpark(url)
+let sparkServer: Server | undefined
+test.after.always(() => sparkServer?.stop())
+
+/** A new session, in which every table has its name. */
+async function sparkWithTables(): Promise<RemoteContext> {
+  const spark = connectSpark((sparkServer ??= await useSpark()).url)
   await spark.executeNative('drop database if exists depot cascade')
   await spark.executeNative('create database depot')
   for (const [name, path] of files) {
-    await spark.executeNative(
-      `create ${name.includes('.') ? 'table' : 'temporary view'} ${name} using parquet options (path '${path}')`,
-    )
+    const kind = name.includes('.') ? 'table' : 'temporary view'
+    await spark.executeNative(`create ${kind} ${name} using parquet options (path '${path}')`)
   }
-  await checkEngine(t, spark)
-  await checkPrintouts(t, 'pyspark', python('pandas'), 'printouts.py', { tables: files, url })
+  return spark
+}
+
+test.serial('the corpus runs on Spark', async (t) => await checkEngine(t, await sparkWithTables()))
+
+test.serial('the pyspark printouts run', async (t) => {
+  await (await sparkWithTables()).close()
+  await checkPrintouts(t, 'pyspark', python('pandas'), 'printouts.py', { tables: files, url: sparkServer!.url })
 })

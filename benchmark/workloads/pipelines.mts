@@ -97,7 +97,7 @@ async function race(options: Options, count: number) {
     const [answers, times] = [new Set<string>(), [] as number[]]
     for (const way of ways) {
       answers.add(spelt(await way()))
-      times.push(Math.min(...(await time(label, count < 100_000 ? 50 * runs : runs, way))))
+      times.push(Math.min(...(await time(label, count < 100_000 ? 10 * runs : runs, way))))
     }
     if (answers.size > 1) process.exitCode = 1
     const [own, ...others] = times as [number, number, number]
