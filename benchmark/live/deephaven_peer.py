@@ -11,6 +11,7 @@ import socket
 import sys
 import tempfile
 import time
+from functools import partial
 
 from deephaven_server import Server
 
@@ -70,13 +71,13 @@ def in_context(build):
     return entered
 
 
-def all_at_once(build, tables, _):
+def all_at_once(build, tables):
     began = time.perf_counter()
     result = build(*tables)
     return result, time.perf_counter() - began
 
 
-def ticking(build, tables, cycle_rows):
+def ticking(build, tables, cycle_rows, is_append_only):
     import jpy
     from deephaven.table import Table
     from deephaven.update_graph import exclusive_lock
@@ -84,7 +85,8 @@ def ticking(build, tables, cycle_rows):
     release = jpy.get_type("io.deephaven.engine.table.impl.select.IncrementalReleaseFilter")
     filters = [release(0, cycle_rows) for _ in tables]
     with exclusive_lock(tables[0]):
-        result = build(*(Table(table.j_table.where(each)) for table, each in zip(tables, filters)))
+        inputs = [Table(table.j_table.where(each)) for table, each in zip(tables, filters)]
+        result = build(*(Table(table.j_table.assertAppendOnly()) if is_append_only else table for table in inputs))
         for each in filters:
             each.start()
         began = time.perf_counter()
@@ -94,15 +96,24 @@ def ticking(build, tables, cycle_rows):
         return result, (time.perf_counter() - began) / math.ceil(tables[0].size / cycle_rows)
 
 
-def measure(case, tables, trial):
+def measure(run, case, tables):
     from deephaven.liveness_scope import liveness_scope
 
     build = builds()[case["name"]]
-    run = ticking if case["isTicking"] else all_at_once
     with liveness_scope():
-        result, seconds = run(build, tables[: build.__code__.co_argcount], trial["cycleRows"])
+        result, seconds = run(build, tables[: build.__code__.co_argcount])
         (total,) = result.snapshot().select(f"sum = {case['check']}").sum_by().iter_tuple()
         return 1000 * seconds, result.size, float(total.sum)
+
+
+def result_of(case, tables, trial):
+    """Knowing that its inputs are append-only makes some operators faster and others slower, so both ways are timed."""
+    ways = [partial(ticking, cycle_rows=trial["cycleRows"], is_append_only=flag) for flag in [True, False]]
+    times = []
+    for run in ways if case["isTicking"] else [all_at_once]:
+        (_, rows, total), *warm = [measure(run, case, tables) for _ in range(trial["runs"] + 1)]
+        times += [millis for millis, _, _ in warm]
+    return {"times": times, "rows": rows, "sum": total}
 
 
 def main(trial):
@@ -114,10 +125,7 @@ def main(trial):
         from deephaven import parquet
 
         tables = [parquet.read(file).select() for file in trial["files"]]
-        results = []
-        for case in trial["cases"]:
-            (_, rows, total), *warm = [measure(case, tables, trial) for _ in range(trial["runs"] + 1)]
-            results.append({"times": [millis for millis, _, _ in warm], "rows": rows, "sum": total})
+        results = [result_of(case, tables, trial) for case in trial["cases"]]
         print(json.dumps(results), file=replies, flush=True)
     # The server's threads would keep the process.
     os._exit(0)

@@ -77,7 +77,8 @@ async function besideDeephaven(options: Options, cases: Case[]): Promise<string[
     `Milliseconds, best of ${runs} after a warm-up, on ${threads} threads.`,
     table(['Static', 'Dunnart', 'Deephaven', "Ratio to Deephaven's faster"], joinRows),
     table([`A cycle of ${counted(CYCLE_ROWS)} rows`, 'Dunnart', 'Deephaven', 'Ratio', 'add()'], tickRows),
-    "Deephaven's rows are in its memory from the start. Copying ours in from JavaScript is add(), which is not in the ratio.",
+    "Deephaven's rows are in its memory from the start, and it gets the faster of two runs: told that they are append-only, and not.",
+    'Copying ours in from JavaScript is add(), which is not in the ratio.',
     ...(faults.length > 0 ? faults : ["Every answer equals Deephaven's."]),
   ]
 }
