@@ -16,7 +16,7 @@ import { figure, megabytes, publish, ratio, table } from '../support/report.mjs'
 import { tpchData } from '../tpch/data.mjs'
 import { tableFile } from '../tpch/queries.mjs'
 
-const WIDE_ROWS = 500_000
+const WIDE_ROWS = 250_000
 const KEYED_ROWS = 1_000_000
 const KEYS = 10_000
 const FIELD = '__whylogs_df_profile_view'
