@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module'
-import { Context, type ContextOptions } from 'dunnart'
+import { Context, type ContextOptions, type DataStream, type PlacedOptions } from 'dunnart'
 import type { Answer } from '../support/answer.mjs'
 import type { Engine, Source } from './engine.mjs'
 
@@ -27,13 +27,17 @@ export class Dunnart implements Engine {
     await this.context.execute(sql)
   }
 
-  async answer(sql: string): Promise<Answer> {
-    const table = await this.context.sql(sql).collect()
-    const columns = [...table.schema]
-    return { columns, rows: table.toArray({ int64: 'bigint' }).map((row) => columns.map(({ name }) => row[name])) }
+  answer(sql: string) {
+    return answerOf(this.context.sql(sql))
   }
 
   close() {
     return this.context.close()
   }
+}
+
+export async function answerOf(stream: DataStream, options?: PlacedOptions): Promise<Answer> {
+  const table = await stream.collect(options)
+  const columns = [...table.schema]
+  return { columns, rows: table.toArray({ int64: 'bigint' }).map((row) => columns.map(({ name }) => row[name])) }
 }
