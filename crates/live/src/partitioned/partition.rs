@@ -166,7 +166,7 @@ impl Partition {
         values.columns.push(id_column(numbers().map(|number| &self.constituents[number])));
         numbers().for_each(|number| self.is_listed[number] = true);
         Rows::new(
-            RowKeys::ascending(numbers().map(|number| number as u64).collect()),
+            RowKeys::listed(numbers().map(|number| number as u64).collect()),
             Batch::new(values.columns, new.len()),
         )
     }
@@ -200,7 +200,7 @@ impl Partition {
         let is_gone = |&number: &u32| !plan.preserve_empty && !has_rows(&self.constituents[number as usize]);
         let gone: Vec<u64> = touched.iter().copied().filter(is_gone).map(u64::from).collect();
         gone.iter().for_each(|&number| self.is_listed[number as usize] = false);
-        Ok(Update::new(turn.own().rows_at(&RowKeys::ascending(gone))?, added))
+        Ok(Update::new(turn.own().rows_at(&RowKeys::listed(gone))?, added))
     }
 }
 

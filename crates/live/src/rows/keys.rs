@@ -10,7 +10,7 @@ use std::ops::Range;
 use dunnart_kernels as kernels;
 use dunnart_vector::{Buffer, Result, Strings, StringsBuilder, Vector};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub(crate) struct Key<'a> {
     pub prefix: &'a [u8],
     pub number: u64,
@@ -30,6 +30,13 @@ impl Ord for Key<'_> {
         }
         let rest = own.iter().zip(others).map(|(a, b)| a.cmp(b)).find(|order| order.is_ne());
         rest.unwrap_or_else(|| own.len().cmp(&others.len())).then(self.number.cmp(&other.number))
+    }
+}
+
+impl PartialEq for Key<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.number == other.number && self.cmp(other).is_eq()
     }
 }
 
@@ -91,11 +98,13 @@ impl RowKeys {
         Self { prefixes: None, numbers: Numbers::Listed(numbers.into()) }
     }
 
-    /// As [`Self::listed`], for numbers that ascend. A run of them is searched by subtraction.
-    pub(crate) fn ascending(numbers: Vec<u64>) -> Self {
-        match numbers[..] {
-            [first, .., last] if last - first == numbers.len() as u64 - 1 => Self::run(first, numbers.len()),
-            _ => Self::listed(numbers),
+    /// The same keys, which ascend, as a run if they are one. That is searched by subtraction.
+    pub(crate) fn simplified(&self) -> Self {
+        match (&self.prefixes, &self.numbers) {
+            (None, Numbers::Listed(all)) if !all.is_empty() && all[all.len() - 1] - all[0] == all.len() as u64 - 1 => {
+                Self::run(all[0], all.len())
+            }
+            _ => self.clone(),
         }
     }
 

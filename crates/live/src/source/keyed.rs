@@ -108,12 +108,12 @@ impl Keyed {
         let in_order = |mut rows: Vec<(u64, u32)>| {
             rows.sort_unstable();
             let (numbers, positions): (Vec<u64>, Vec<u32>) = rows.into_iter().unzip();
-            Rows::new(RowKeys::ascending(numbers), given.take(&positions))
+            Rows::new(RowKeys::listed(numbers), given.take(&positions))
         };
         removed.sort_unstable();
         let (own, modified) = (turn.own(), in_order(modified));
         let (previous, columns) = (own.values_at(&modified.keys, None)?, vec![true; given.columns.len()]);
-        let update = Update::new(own.rows_at(&RowKeys::ascending(removed))?, in_order(added));
+        let update = Update::new(own.rows_at(&RowKeys::listed(removed))?, in_order(added));
         Ok(update.modifying_where_different(modified, previous, columns))
     }
 }

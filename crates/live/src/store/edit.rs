@@ -44,7 +44,8 @@ impl Store {
         if rows.is_empty() {
             return Ok(None);
         }
-        let rows = if self.detaches { Rows::new(rows.keys.clone(), rows.values.detached()?) } else { rows.clone() };
+        let values = if self.detaches { rows.values.detached()? } else { rows.values.clone() };
+        let rows = Rows::new(rows.keys.simplified(), values);
         let (len, bytes) = (rows.len(), size_of::<Segment>() + rows.keys.bytes() + rows.values.bytes());
         let segment = self.free.pop().unwrap_or_else(|| {
             self.segments.push(Segment::default());

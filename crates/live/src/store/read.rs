@@ -13,6 +13,9 @@ use crate::rows::{RowKeys, Rows, check_row_count, joined};
 /// From this mean length on, spans are copied one by one, and shorter ones segment by segment.
 const LONG_SPAN: usize = 128;
 
+/// Segments of which most rows are wanted are joined whole, up to this many rows.
+const MOST_JOINED_ROWS: usize = 1 << 22;
+
 /// A way to copy the rows of some spans.
 struct Gathering {
     /// A segment and its rows.
@@ -27,28 +30,46 @@ enum Chosen {
 }
 
 impl Gathering {
-    fn new(spans: &[Span]) -> Result<Self> {
+    fn new(store: &Store, spans: &[Span]) -> Result<Self> {
         let len: usize = spans.iter().map(|span| span.len as usize).sum();
         check_row_count(len)?;
         if spans.len() <= 2 || len >= LONG_SPAN * spans.len() {
             let parts = spans.iter().map(|span| (span.segment as usize, Chosen::Range(span.rows())));
             return Ok(Self { parts: parts.collect(), order: None });
         }
-        let (mut part_of, mut segments, mut last) = (HashMap::default(), Vec::new(), (u32::MAX, 0));
-        let (mut targets, mut rows) = (Vec::with_capacity(len), Vec::with_capacity(len));
+        // For each segment: its part, and where its rows would start if all were joined.
+        let (mut known, mut segments, mut held) = (HashMap::default(), Vec::new(), 0);
+        let (mut owners, mut last) = (Vec::with_capacity(spans.len()), (u32::MAX, (0, 0)));
         for span in spans {
             if span.segment != last.0 {
-                last = (span.segment, *part_of.entry(span.segment).or_insert(segments.len() as u32));
-                segments.extend((last.1 as usize == segments.len()).then_some(span.segment as usize));
+                let fresh = || {
+                    let start = held;
+                    segments.push(span.segment as usize);
+                    held += store.segments[span.segment as usize].rows.len();
+                    (segments.len() as u32 - 1, start as u32)
+                };
+                last = (span.segment, *known.entry(span.segment).or_insert_with(fresh));
             }
-            for row in span.start..span.start + span.len {
-                rows.push(row);
-                targets.push(last.1);
-            }
+            owners.push(last.1);
+        }
+        let is_dense = segments.len() > 1 && held <= (3 * len).min(MOST_JOINED_ROWS);
+        let mut rows = Vec::with_capacity(len);
+        for (span, (_, start)) in spans.iter().zip(&owners) {
+            let first = span.start + if is_dense { *start } else { 0 };
+            rows.extend(first..first + span.len);
+        }
+        if is_dense {
+            let whole = |segment: usize| (segment, Chosen::Range(0..store.segments[segment].rows.len()));
+            return Ok(Self { parts: segments.into_iter().map(whole).collect(), order: Some(rows) });
         }
         if let [only] = segments[..] {
             return Ok(Self { parts: vec![(only, Chosen::Listed(rows))], order: None });
         }
+        let mut targets = Vec::with_capacity(len);
+        spans
+            .iter()
+            .zip(&owners)
+            .for_each(|(span, (part, _))| targets.resize(targets.len() + span.len as usize, *part));
         let (dealt, ranges) = order_by_target(&targets, segments.len());
         let listed = ranges.into_iter().map(|range| Chosen::Listed(dunnart_kernels::gather(&rows, &dealt[range])));
         let parts = segments.into_iter().zip(listed).collect();
@@ -105,12 +126,12 @@ impl Store {
     }
 
     pub fn rows_of(&self, spans: &[Span]) -> Result<Rows> {
-        let gathering = Gathering::new(spans)?;
+        let gathering = Gathering::new(self, spans)?;
         Ok(Rows::new(gathering.keys(self)?, gathering.values(self, None)?))
     }
 
     pub fn values_of(&self, spans: &[Span]) -> Result<Batch> {
-        Gathering::new(spans)?.values(self, None)
+        Gathering::new(self, spans)?.values(self, None)
     }
 
     pub fn rows(&self, places: Range<Place>) -> Result<Rows> {
@@ -133,7 +154,7 @@ impl Store {
     pub fn values_at(&self, keys: &RowKeys, columns: Option<&[usize]>) -> Result<Batch> {
         let span = |Stretch { place, keys }| self.span(place).part(place.row..place.row + keys.len() as u32);
         let spans: Vec<Span> = self.find(keys, true).into_iter().map(span).collect();
-        Gathering::new(&spans)?.values(self, columns)
+        Gathering::new(self, &spans)?.values(self, columns)
     }
 
     pub fn rows_at(&self, keys: &RowKeys) -> Result<Rows> {

@@ -148,7 +148,7 @@ impl Aggregation {
         let Outcome { groups, existed, added_to, states } = self.take_in(turn.settings(), input).await?;
         let exists = Mask::test(&kernels::gather(&self.sizes, &groups), |size| size > 0);
         let numbers = kernels::gather(&self.numbers, &groups);
-        let keys = |which: &Mask| RowKeys::ascending(kernels::compress(&numbers, which.words()));
+        let keys = |which: &Mask| RowKeys::listed(kernels::compress(&numbers, which.words()));
         let (plan, new, kept) = (&self.plan, exists.and_not(&existed), exists.and(&existed));
         let mut update = Update::new(turn.own().rows_at(&keys(&existed.and_not(&exists)))?, Rows::default());
         let completed = async |mut columns: Vec<Vector>, which: &Mask| -> Result<Rows> {
