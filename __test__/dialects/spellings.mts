@@ -54,7 +54,9 @@ function callsOf(head: string): string[] {
     .filter((it) => it && it !== '...')
     .map((it, at) => expand(it, ARGUMENTS).map((arg) => (at > 0 && /^[a-z]/.test(arg) ? `${arg}2` : arg)))
   const order = facts.includes('ordered') || /^(first|last|any_value|list|collect_list)\b/.test(names!)
-  const over = facts.includes('window') ? ` over (order by ${names!.startsWith('percent_rank') ? 'boolean' : 'id'})` : ''
+  const over = facts.includes('window')
+    ? ` over (order by ${names!.startsWith('percent_rank') ? 'boolean' : 'id'})`
+    : ''
   return product([names!.split(' '), ...choices]).flatMap(([name, ...args]) => {
     if (name!.endsWith('cast')) return expand(result, TYPES).map((type) => `${name}(${args[0]} as ${type})`)
     if (!/^[a-z]/.test(name!)) return args.length === 1 ? `(${name} ${args[0]})` : `(${args.join(` ${name} `)})`

@@ -39,5 +39,6 @@ export class Dunnart implements Engine {
 export async function answerOf(stream: DataStream, options?: PlacedOptions): Promise<Answer> {
   const table = await stream.collect(options)
   const columns = [...table.schema]
-  return { columns, rows: table.toArray({ int64: 'bigint' }).map((row) => columns.map(({ name }) => row[name])) }
+  const rows = table.toArray({ int64: 'bigint' }) as Record<string, unknown>[]
+  return { columns, rows: rows.map((row) => columns.map(({ name }) => row[name])) }
 }
