@@ -35,6 +35,26 @@ test('the statements of a script run in turn, and a semicolon in text ends none'
   t.deepEqual(await workplace().run(script, '-f', 'ndjson'), ok(`{"a;":";","b":";'","c":"';"}\n{"n":2}\n`))
 })
 
+test('comments nest, and text that is not closed is an error', async (t) => {
+  const { run } = workplace()
+  t.deepEqual(await run('select 1 /* a /* b */ ; */ + 1 as n'), ok('n\n2\n'))
+  t.deepEqual(await run('sales # all of them\nthen take 1', 'sales.csv'), ok('city,price\nOslo,3\n'))
+  t.like(await run(`select e'${'a'.repeat(100)}\\`), { out: '', status: 1 })
+})
+
+test('a query may end as the name of a file does, and a file that is not there is an error', async (t) => {
+  const { run, pipe } = workplace({ 'from here.csv': SALES })
+  t.deepEqual(await run('from (select 1 as json) as t select t.json'), ok('json\n1\n'))
+  t.deepEqual(await pipe(TOTALS.replace('sales', 'from_here'), 'from here.csv'), TOTALS_CSV)
+  t.regex((await pipe('select 1', 'profil', 'sales.csv')).err, /^error: there is no file "profil"/)
+})
+
+test('piped rows may be read twice', async (t) => {
+  const { pipe } = workplace()
+  t.deepEqual(await pipe('a\n1\n', 'from stdin; from stdin'), ok('a\n1\na\n1\n'))
+  t.deepEqual(await pipe('k,name,value\n1,a,2\n1,b,3\n', 'stdin then widen by [k]', '-o', '-'), ok('k,a,b\n1,2,3\n'))
+})
+
 test('formats are chosen by name or by extension', async (t) => {
   const { run, start, finish, cwd } = workplace()
   const as = async (format) => (await run(TOTALS, 'sales.csv', '-f', format)).out
@@ -76,6 +96,8 @@ test('wrong usage has a status of its own, and writes nothing', async (t) => {
     ['select 1', '--memory', 'lots'],
     ['select 1; select 2', '-o', 'x.csv'],
     ['select 1', 'sales.csv', 'SALES=x.csv'],
+    ['select 1', '-o', 'x', '-f', 'csv'],
+    ['schema', 'sales.csv', '--stdin', 'json'],
     ['schema'],
     ['tpch', '--scale', '0'],
     [],

@@ -21,5 +21,7 @@ export async function complete(context: Context, typed: string, whole: string): 
   const columns = schemas.flat().map(({ name }) => name)
   const isInBrackets = /\[[^\]]*$/.test(typed) && /\bthen\b/.test(whole)
   const choices = isInBrackets ? columns : [...[...tables, ...columns].map(identifier), ...KEYWORDS]
-  return [[...new Set(choices)].filter((choice) => choice.toLowerCase().startsWith(word.toLowerCase())), word]
+  // What is offered goes to the terminal as it is.
+  const fits = (choice: string) => choice.toLowerCase().startsWith(word.toLowerCase()) && !/\p{Cc}/u.test(choice)
+  return [[...new Set(choices)].filter(fits), word]
 }

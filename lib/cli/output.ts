@@ -1,6 +1,6 @@
 // Where the rows of a query go, and in which form.
 
-import type { Destination } from '../files/write.js'
+import { type Destination, isFile } from '../files/write.js'
 import { drawGrid, plural } from '../result/grid.js'
 import type { Table } from '../result/table.js'
 import type { DataStream } from '../stream/data-stream.js'
@@ -44,7 +44,10 @@ export class Output {
   #format!: Format
 
   constructor(line: CommandLine) {
-    this.file = line.text('output')
+    const file = line.text('output')
+    this.file = file === '-' ? undefined : file
+    if (this.file !== undefined && !isFile(this.file) && !this.file.endsWith('/'))
+      throw new UsageError(`give "${file}" an extension, or for a folder of parts end it with a slash`)
     this.#mostRows = Math.ceil(line.number('max-rows') ?? DEFAULT_ROWS)
     const usual = () => (this.file !== undefined ? formatOfFile(this.file) : process.stdout.isTTY ? 'grid' : 'csv')
     this.format = line.choice('format', FORMATS) ?? usual()

@@ -8,34 +8,69 @@ export interface Statement {
   start: number
 }
 
-const COMMENT = String.raw`--[^\n]*|/\*[^]*?(?:\*/|$)`
-/** Whatever may hide a semicolon. One that is not closed runs to the end. */
-const QUOTED = String.raw`\b[eE]'(?:[^'\\]+|\\[^]|'')*(?:'|$)|'[^']*(?:'|$)|"[^"]*(?:"|$)|\$([a-zA-Z_]\w*|)\$[^]*?(?:\$\1\$|$)`
-const TOKENS = new RegExp(`${QUOTED}|${COMMENT}|;`, 'g')
-const COMMENTS = new RegExp(COMMENT, 'g')
+/** A semicolon, or the start of whatever may hide one. */
+const OPENERS = /--|\/\*|\b[eE]'|['";]|\$(?:[a-zA-Z_]\w*)?\$/g
 
-/** No SQL has `then` for its second word, nor starts with `#`. */
-export const isPipeline = (text: string) => /^\s*(#|[\p{L}_][\p{L}\p{N}_.]*\s+then\b)/u.test(text)
+/** No SQL has `then` for its second word, nor a `#` at the start or after its first. */
+export const isPipeline = (text: string) => /^\s*(#|[\p{L}_][\p{L}\p{M}\p{N}_.]*(\s+then\b|\s*#(?!\d)))/u.test(text)
 
-const code = (text: string) => text.replace(COMMENTS, ' ').trim()
+function nextMatch(pattern: RegExp, script: string, from: number): RegExpExecArray | null {
+  pattern.lastIndex = from
+  return pattern.exec(script)
+}
 
-const semicolons = (script: string) =>
-  [...script.matchAll(TOKENS)].filter(([token]) => token === ';').map(({ index }) => index)
+/** Where what `opener` began ends. One that is not closed runs to the end. Comments nest. */
+function endOf(opener: string, script: string, from: number): number {
+  const marks = opener === '/*' ? /\/\*|\*\//g : /^e'$/i.test(opener) ? /\\[^]|''?/g : undefined
+  if (!marks) {
+    const closer = opener === '--' ? '\n' : opener
+    const at = script.indexOf(closer, from)
+    return at < 0 ? script.length : at + closer.length
+  }
+  for (let depth = 1, mark; (mark = nextMatch(marks, script, from));) {
+    from = marks.lastIndex
+    if (mark[0] === '/*') depth++
+    else if ((mark[0] === '*/' || mark[0] === "'") && --depth === 0) return from
+  }
+  return script.length
+}
+
+/** The stretches between semicolons. The `code` of each lacks its comments, and the insides of its quotes. */
+function stretches(script: string): { start: number; end: number; code: string }[] {
+  const found = []
+  let [start, at, code] = [0, 0, '']
+  for (let match; (match = nextMatch(OPENERS, script, at));) {
+    const [opener] = match
+    code += script.slice(at, match.index)
+    at = match.index + opener.length
+    if (opener === ';') {
+      found.push({ start, end: match.index, code: code.trim() })
+      ;[start, code] = [at, '']
+    } else {
+      code += opener === '--' || opener === '/*' ? ' ' : opener
+      at = endOf(opener, script, at)
+    }
+  }
+  return [...found, { start, end: script.length, code: (code + script.slice(at)).trim() }]
+}
 
 export function statementsOf(script: string): Statement[] {
   if (isPipeline(script)) return [{ kind: 'pipeline', text: script.replace(/;\s*$/, ''), start: 0 }]
-  const ends = [...semicolons(script), script.length]
-  return ends.flatMap((end, at) => {
-    const start = (ends[at - 1] ?? -1) + 1
-    const text = script.slice(start, end)
-    const kind = /^(create|insert|drop|copy)\b/i.test(code(text)) ? 'command' : 'query'
-    return code(text) === '' ? [] : [{ kind, text, start }]
+  return stretches(script).flatMap(({ start, end, code }) => {
+    const kind = /^(create|insert|drop|copy)\b/i.test(code) ? 'command' : 'query'
+    return code === '' ? [] : [{ kind, text: script.slice(start, end), start }]
   })
 }
 
 /** Whether a prompt has all of it: it ends in a semicolon that nothing hides. */
 export function isComplete(script: string): boolean {
   if (isPipeline(script)) return /(;|\n)\s*$/.test(script) && !/\bthen\s*$/.test(script)
-  const last = semicolons(script).at(-1)
-  return last !== undefined && code(script.slice(last + 1)) === ''
+  const all = stretches(script)
+  return all.length > 1 && all.at(-1)!.code === ''
+}
+
+/** Whether the script may read the table `stdin` twice. To say so wrongly costs only memory. */
+export function mayRereadInput(script: string): boolean {
+  const mentions = script.match(/\bstdin\b(?!\.)/gi)?.length ?? 0
+  return mentions > 1 || (mentions === 1 && /\b(view|pivot|widen|add_combinations)\b/i.test(script))
 }

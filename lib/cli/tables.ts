@@ -1,9 +1,10 @@
 // The files that the user names, as tables.
 
-import { statSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { basename } from 'node:path'
 
 import type { Context } from '../context.js'
+import { QueryError } from '../error.js'
 import type { DataStream } from '../stream/data-stream.js'
 import { type CommandLine, UsageError } from './arguments.js'
 
@@ -16,20 +17,26 @@ export function standardInput(context: Context, line: CommandLine): DataStream {
   return context[READERS[format] as 'readCsv'](process.stdin)
 }
 
+const isPlainPath = (path: string) => !/[*?[{]|:\/\/|^~/.test(path)
+
 /** The engine tells the format by the extension. A folder has none, and is taken for Parquet. */
 export function fileStream(context: Context, path: string): DataStream {
-  const isFolder = path.endsWith('/') || statSync(path, { throwIfNoEntry: false })?.isDirectory()
+  const isFolder = path.endsWith('/') || (existsSync(path) && statSync(path).isDirectory())
   return isFolder ? context.readParquet(path) : context.sql(`from '${path.replaceAll("'", "''")}'`)
 }
 
 /** For the commands that take one table. */
-export const dataStream = (context: Context, line: CommandLine, path: string) =>
-  path === '-' ? standardInput(context, line) : fileStream(context, path)
+export function dataStream(context: Context, line: CommandLine, path: string): DataStream {
+  if (path === '-') return standardInput(context, line)
+  if (line.text('stdin') === undefined || line.positionals.includes('-') || line.text('reference') === '-')
+    return fileStream(context, path)
+  throw new UsageError('--stdin needs `-` in the place of a file')
+}
 
 /** `NAME=PATH`, or a path whose table is named after its last part that is no pattern. */
 export function namedPath(argument: string): [name: string, path: string] {
   const [, name, path] = /^([\p{L}_][\p{L}\p{N}_]*)=(.+)$/su.exec(argument) ?? []
-  if (name && !statSync(argument, { throwIfNoEntry: false })) return [name, path!]
+  if (name && !existsSync(argument)) return [name, path!]
   const fixed = argument.replace(/[^/]*[*?[].*$/s, (pattern) =>
     argument.includes('://') ? pattern.split(/[*?[]/)[0]! : '',
   )
@@ -41,7 +48,10 @@ export function namedStreams(context: Context, paths: string[]): Map<string, Dat
   const streams = new Map<string, DataStream>()
   for (const [name, path] of paths.map(namedPath)) {
     if ([...streams.keys()].some((other) => other.toLowerCase() === name.toLowerCase()))
-      throw new UsageError(`two tables would be named ${name}: write NAME=${path}`)
+      throw new UsageError(`two tables would be named ${name}: name one, as in NAME=PATH`)
+    // Or a slip such as `dunnart profil x.csv` would open a prompt.
+    if (isPlainPath(path) && !existsSync(path))
+      throw new QueryError('FILE_NOT_FOUND', `there is no file "${path}"`, { hint: 'see `dunnart --help`' })
     streams.set(name, fileStream(context, path))
   }
   return streams
