@@ -21,6 +21,14 @@ export declare class Cursor {
   close(): void
 }
 
+/** A query that has been cut. Once `next` gives null, any call of the session with the same run finishes it. */
+export declare class Division {
+  next(): Promise<Tasks | null | Failure>
+  accept(part: number, result: Uint8Array): Promise<undefined | Failure>
+  explain(): Promise<string | Failure>
+  close(): void
+}
+
 /** Gathers copies of batches. */
 export declare class Importer {
   constructor()
@@ -113,6 +121,9 @@ export declare class Run {
 
 /** A `plan` is the JSON of a flat plan, and `datasets` are those that it names. */
 export declare class Session {
+  /** `terms` is the JSON of how to cut. */
+  divide(run: Run, plan: string, datasets: Array<StoredRows>, terms: string): Promise<Division | Failure>
+  fragment(run: Run, ticket: string, part: number, attachments: Array<Uint8Array>): Promise<Uint8Array | Failure>
   constructor(options: SessionOptions)
   configure(options: SessionOptions): void
   get threads(): number
@@ -329,6 +340,20 @@ export interface SkippedRow {
 export interface SkippedRows {
   count: number
   rows: Array<SkippedRow>
+}
+
+/** Each task is the ticket, its own number, the `common` attachments and then its own. */
+export interface Tasks {
+  ticket: string
+  common: Array<Uint8Array>
+  own: Array<Array<Uint8Array>>
+  /** How many rows are dealt to each. */
+  rows: Array<number>
+  /** The columns of each of a task's own attachments, which are Arrow IPC streams. */
+  dealt: Array<Array<Column>>
+  /** Whether their rows, one after another, are the result of the whole query. */
+  isResult: boolean
+  readsText: boolean
 }
 
 export interface Transfer {

@@ -845,6 +845,7 @@ module.exports = nativeBinding
 module.exports.Answer = nativeBinding.Answer
 module.exports.Chunks = nativeBinding.Chunks
 module.exports.Cursor = nativeBinding.Cursor
+module.exports.Division = nativeBinding.Division
 module.exports.Importer = nativeBinding.Importer
 module.exports.LiveChanges = nativeBinding.LiveChanges
 module.exports.LiveGraph = nativeBinding.LiveGraph

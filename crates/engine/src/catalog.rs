@@ -7,15 +7,48 @@ use dunnart_frontend::{DEFAULT_SCHEMA, IfExists, Request, TableColumn, TableName
 use dunnart_vector::{Code, Error, Result};
 use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 
 use crate::Dataset;
+use crate::script::parameters;
 
 #[derive(Clone)]
 pub(crate) enum Relation {
     /// The address of `columns` is the table's identity: it outlasts inserts, but not a replacement.
     Table { columns: Arc<[TableColumn]>, rows: Arc<StoredTable> },
     /// A view or a registered stream, with the datasets that it keeps alive.
-    Stream { request: Request, datasets: Arc<[Dataset]> },
+    Stream { request: Request, definition: Arc<Definition>, datasets: Arc<[Dataset]> },
+}
+
+impl Relation {
+    /// `json` is a plan, and `datasets` are those that it names.
+    pub fn of_plan(json: &str, datasets: Vec<Dataset>) -> Result<Self> {
+        let definition = Arc::new(Definition::Plan(json.into()));
+        Ok(Self::Stream { request: definition.request()?, definition, datasets: datasets.into() })
+    }
+}
+
+/// The text that a stream was made of, from which another process can make it too.
+#[derive(Clone, Deserialize, Serialize)]
+pub(crate) enum Definition {
+    Plan(String),
+    /// A script, the JSON of its parameters, and which of its statements creates the view.
+    View {
+        sql: String,
+        params: String,
+        statement: usize,
+    },
+}
+
+impl Definition {
+    pub fn request(&self) -> Result<Request> {
+        match self {
+            Self::Plan(json) => Request::from_json(json),
+            Self::View { sql, params, statement } => Request::from_script(sql, &parameters(params)?)?[*statement]
+                .view_query()
+                .ok_or_else(|| Error::internal("the definition of a view creates none")),
+        }
+    }
 }
 
 /// The catalog at one moment. A query reads one snapshot throughout, whatever changes meanwhile.

@@ -4,6 +4,7 @@
 //! apart, and then binds, optimizes, runs and exports on the workers. It knows nothing of Node.
 
 mod catalog;
+mod cluster;
 mod dataset;
 mod explain;
 mod export;
@@ -22,6 +23,7 @@ mod threads;
 mod to_sql;
 mod write;
 
+pub use cluster::{Division, Tasks};
 pub use dataset::Dataset;
 pub use dunnart_formats::Allowed;
 pub use dunnart_plan::ExplainMode;

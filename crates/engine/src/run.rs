@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use dunnart_exec::{Execution, Settings};
-use dunnart_frontend::Request;
 use dunnart_vector::{Code, Error, Result};
 use futures::future::{AbortHandle, abortable};
 use parking_lot::Mutex;
 
 use crate::catalog::Relation;
+use crate::cluster::Placed;
 use crate::files::{FileLog, Transfer, Transfers};
 use crate::{Dataset, Host};
 
@@ -27,6 +27,7 @@ struct State {
     host: Option<Arc<Host>>,
     transfers: Transfers,
     supplied: Vec<(String, Relation)>,
+    placed: Placed,
 }
 
 impl Run {
@@ -42,7 +43,7 @@ impl Run {
 
     /// Names a plan for this run alone. The name must be spelt just so, and be none of the catalog's.
     pub fn supply(&self, name: String, json: &str, datasets: Vec<Dataset>) -> Result<()> {
-        let stream = Relation::Stream { request: Request::from_json(json)?, datasets: datasets.into() };
+        let stream = Relation::of_plan(json, datasets)?;
         self.0.lock().supplied.push((name, stream));
         Ok(())
     }
@@ -72,6 +73,10 @@ impl Run {
 
     pub(crate) fn supplied(&self) -> Vec<(String, Relation)> {
         self.0.lock().supplied.clone()
+    }
+
+    pub(crate) fn placed<T>(&self, work: impl FnOnce(&mut Placed) -> T) -> T {
+        work(&mut self.0.lock().placed)
     }
 
     pub(crate) fn host(&self) -> Option<Arc<Host>> {

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use crate::catalog::{Relation, Snapshot};
 use crate::threads::off_workers;
-use crate::{Dataset, Run, Session, files, functions};
+use crate::{Dataset, Rows, Run, Session, files, functions};
 
 #[derive(Clone)]
 pub(crate) struct Scope {
@@ -50,7 +50,10 @@ impl Scope {
     }
 
     pub async fn open_files(&mut self, request: &Request) -> Result<()> {
-        let sources = request.files(self);
+        self.open(request.files(self)).await
+    }
+
+    pub async fn open(&mut self, sources: Vec<FileSource>) -> Result<()> {
         if !sources.is_empty() {
             let (session, run) = (self.session.clone(), self.run.clone());
             let open = move |source: FileSource| (source.clone(), files::open(&source, &session, &run));
@@ -62,16 +65,29 @@ impl Scope {
 
     pub async fn answer(&mut self, question: Query) -> Result<()> {
         let rows = self.session.rows(&self.session.optimize(question)?, &self.run).await?;
+        self.learn(&rows);
+        Ok(())
+    }
+
+    /// Takes the answer to the next question.
+    pub fn learn(&mut self, rows: &Rows) {
         let values = rows.batches.iter().flat_map(|batch| (0..batch.rows).map(|row| batch.columns[0].value(row)));
         self.answers.push(values.collect());
-        Ok(())
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    pub fn relation(&self, name: &str) -> Option<&Relation> {
+        let supplied = || self.supplied.iter().find(|(own, _)| own == name).map(|(_, relation)| relation);
+        self.snapshot.get(name).or_else(supplied)
     }
 }
 
 impl dunnart_frontend::Catalog for Scope {
     fn entry(&self, name: &str) -> Option<Entry> {
-        let supplied = || self.supplied.iter().find(|(own, _)| own == name).map(|(_, relation)| relation);
-        Some(match self.snapshot.get(name).or_else(supplied)? {
+        Some(match self.relation(name)? {
             Relation::Table { rows, .. } => Entry::Table(rows.clone()),
             Relation::Stream { request, .. } => Entry::Stream(request.clone()),
         })

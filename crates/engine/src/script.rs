@@ -7,15 +7,18 @@ use dunnart_frontend::{Request, Statement, TableColumn, wire};
 use dunnart_plan::Query;
 use dunnart_vector::{Code, Error, Result, Table};
 
-use crate::catalog::Relation;
+use crate::catalog::{Definition, Relation};
 use crate::scope::Scope;
 use crate::{Form, Output, Rows, Run, Session};
+
+pub(crate) fn parameters(json: &str) -> Result<Vec<wire::Literal>> {
+    let malformed = |cause| Error::new(Code::InvalidArgument, "the parameters are malformed").with_cause(cause);
+    serde_json::from_str(json).map_err(malformed)
+}
 
 impl Session {
     /// Runs the statements of `sql` in turn, and gives the rows of the last. `params` is a JSON list of literals.
     pub async fn execute(self, sql: String, params: String, run: Run) -> Result<Output> {
-        let params: Vec<wire::Literal> = serde_json::from_str(&params)
-            .map_err(|cause| Error::new(Code::InvalidArgument, "the parameters are malformed").with_cause(cause))?;
         let rows = self.statements(&sql, &params, &run).await?;
         self.export(rows, Form::Arrow, &run).await
     }
@@ -23,20 +26,21 @@ impl Session {
     /// As [`execute`](Self::execute), for Rust callers: it gives vectors, and may be awaited on any thread.
     pub async fn script(&self, sql: &str, run: &Run) -> Result<Rows> {
         let (session, sql, run) = (self.clone(), sql.to_owned(), run.clone());
-        dunnart_exec::spawn(dunnart_exec::catching(async move { session.statements(&sql, &[], &run).await })).await
+        dunnart_exec::spawn(dunnart_exec::catching(async move { session.statements(&sql, "[]", &run).await })).await
     }
 
-    async fn statements(&self, sql: &str, params: &[wire::Literal], run: &Run) -> Result<Rows> {
+    async fn statements(&self, sql: &str, params: &str, run: &Run) -> Result<Rows> {
         let mut rows = Rows::default();
-        for request in Request::from_script(sql, params)? {
+        for (statement, request) in Request::from_script(sql, &parameters(params)?)?.into_iter().enumerate() {
+            let definition = || Definition::View { sql: sql.into(), params: params.into(), statement };
             drop(rows);
             run.check()?;
-            rows = run.restarting(|| self.statement(&request, run)).await?;
+            rows = run.restarting(|| self.statement(&request, definition, run)).await?;
         }
         Ok(rows)
     }
 
-    async fn statement(&self, request: &Request, run: &Run) -> Result<Rows> {
+    async fn statement(&self, request: &Request, definition: impl Fn() -> Definition, run: &Run) -> Result<Rows> {
         let catalog = &self.0.catalog;
         let snapshot = catalog.snapshot();
         match Scope::new(self, snapshot.clone(), &[], run).bind(request).await? {
@@ -54,7 +58,8 @@ impl Session {
                 }
             }
             Statement::CreateView { name, if_exists, stream } => {
-                catalog.create(name, if_exists, Relation::Stream { request: stream, datasets: Arc::default() })?;
+                let (definition, datasets) = (Arc::new(definition()), Arc::default());
+                catalog.create(name, if_exists, Relation::Stream { request: stream, definition, datasets })?;
             }
             Statement::Insert { table, query } => {
                 let Some(Relation::Table { columns, .. }) = snapshot.get(&table) else {

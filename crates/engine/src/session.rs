@@ -32,7 +32,7 @@ pub(crate) struct Shared {
 pub struct Source {
     pub(crate) json: String,
     pub(crate) scope: Scope,
-    run: Run,
+    pub(crate) run: Run,
 }
 
 /// A whole result, as the engine's own vectors.
@@ -91,8 +91,7 @@ impl Session {
     /// Names a plan, in place of whatever had the name.
     pub fn register(&self, name: String, json: &str, datasets: Vec<Dataset>) -> Result<()> {
         assert!(!(self.options().faults && name == "panic"), "a test asked for it");
-        let stream = Relation::Stream { request: Request::from_json(json)?, datasets: datasets.into() };
-        self.0.catalog.register(&name, stream)
+        self.0.catalog.register(&name, Relation::of_plan(json, datasets)?)
     }
 
     /// Frees every table and dataset.
@@ -222,6 +221,9 @@ impl Session {
 
 impl Source {
     async fn bind(self) -> Result<Statement> {
+        if let Some(last) = self.run.placed(|placed| placed.last.clone()) {
+            return Ok(Statement::Query(last));
+        }
         self.scope.bind(&Request::from_json(&self.json)?).await
     }
 }

@@ -31,6 +31,11 @@ impl Clock {
         Self { zone, now: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as i64) }
     }
 
+    /// Stopped at `now` instead.
+    pub fn at(self, now: i64) -> Self {
+        Self { now, ..self }
+    }
+
     /// Governs the expressions that `bind` makes on this thread.
     pub fn govern<T>(self, bind: impl FnOnce() -> T) -> T {
         struct Restore(Option<Clock>);

@@ -1,5 +1,6 @@
 //! The N-API binding. It converts arguments and results, and decides nothing.
 
+mod cluster;
 mod host;
 mod input;
 pub mod live;
@@ -13,6 +14,7 @@ mod transfers;
 
 use napi_derive::module_init;
 
+pub use cluster::{Division, Tasks};
 pub use host::{Call, HostFunction, Reply, check_function};
 pub use input::{Importer, InputArray, InputBatch};
 pub use output::{ArrayData, Chunk, Column, Output};

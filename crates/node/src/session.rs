@@ -248,7 +248,7 @@ pub struct SkippedRow {
 
 /// Cancels and watches one call of a session.
 #[napi]
-pub struct Run(engine::Run);
+pub struct Run(pub(crate) engine::Run);
 
 #[napi]
 impl Run {

@@ -5,6 +5,7 @@
 //! plans that give the same rows.
 
 mod columns;
+mod cut;
 mod estimate;
 mod explain;
 mod exprs;
@@ -15,6 +16,7 @@ mod rules;
 mod tree;
 mod validate;
 
+pub use cut::{Cut, Cutting, Input, Reach, Stage, StandIn, Step, Work, cut, too_large};
 pub use explain::{ExplainMode, explain, explain_as};
 pub use optimizer::{Options, optimize};
 pub use plan::{

@@ -129,11 +129,7 @@ impl Rule {
         match self {
             Rule::Query(apply) => apply(query),
             Rule::Tree(apply) => query.shared.iter_mut().chain([&mut query.plan]).for_each(apply),
-            Rule::Node(apply) => {
-                for root in query.shared.iter_mut().chain([&mut query.plan]) {
-                    root.visit_up(&mut |node| apply(node, &mut query.ids));
-                }
-            }
+            Rule::Node(apply) => query.rewrite_nodes(apply),
         }
     }
 }

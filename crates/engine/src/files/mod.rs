@@ -36,7 +36,9 @@ pub(crate) fn store(session: &Session, run: &Run) -> Arc<dyn Store> {
 
 /// Lists the files, and reads their footers or first lines. It blocks, so run it off the workers.
 pub(crate) fn open(source: &FileSource, session: &Session, run: &Run) -> Result<Arc<dyn Table>> {
-    let (store, budget) = (store(session, run), &session.0.budget);
+    let listings = run.placed(|placed| placed.listings.clone());
+    let store = listings.into_iter().fold(store(session, run), |store, listings| listings.over(store));
+    let budget = &session.0.budget;
     let origins = |extension: &str| match source.feed {
         Some(ids) => Ok(vec![Origin::Fed(Arc::new(HostFeed::new(ids, run, budget)?))]),
         None => Origin::list(&store, &source.paths, extension),

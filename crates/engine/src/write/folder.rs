@@ -6,6 +6,7 @@ use std::path::{Component, Path};
 use dunnart_formats::{Store, Transaction, partition_key, respelt_folder};
 use dunnart_frontend::FileFormat;
 use dunnart_vector::{Code, Error, Result, shown_path, url_scheme};
+use serde::{Deserialize, Serialize};
 
 use super::options::{Existing, Layout};
 
@@ -13,19 +14,36 @@ pub struct Destination {
     /// That of a folder ends in a slash.
     path: String,
     layout: Layout,
-    next_part: u64,
-    /// Keeps names apart from the old ones, and from those of a write that runs at the same time.
-    token: String,
+    pub naming: Naming,
+    /// Of a fragment's share: the number that all its parts have, before their own.
+    share: Option<u64>,
     /// The files that go if their partition gets new rows.
     replaceable: HashMap<String, Vec<String>>,
 }
 
+#[derive(Clone, Default, Deserialize, Serialize)]
+pub struct Naming {
+    next_part: u64,
+    /// Keeps names apart from the old ones, and from those of a write that runs at the same time.
+    token: String,
+}
+
 impl Destination {
+    /// For the fragment numbered `part`, in a folder that the driver has looked at.
+    pub fn of_share(path: &str, layout: Layout, naming: Naming, part: usize) -> Self {
+        let share = Some(naming.next_part + part as u64);
+        Self { share, naming: Naming { next_part: 0, ..naming }, ..Self::at(path, layout) }
+    }
+
+    fn at(path: &str, layout: Layout) -> Self {
+        let slash = if layout.rows_per_part.is_none() || path.ends_with('/') { "" } else { "/" };
+        let (path, replaceable) = (format!("{path}{slash}"), HashMap::new());
+        Self { path, layout, naming: Naming::default(), share: None, replaceable }
+    }
+
     pub async fn new(store: &dyn Store, transaction: &dyn Transaction, path: &str, layout: Layout) -> Result<Self> {
-        let mut own =
-            Self { path: path.to_owned(), layout, next_part: 0, token: String::new(), replaceable: HashMap::new() };
+        let mut own = Self::at(path, layout);
         if own.layout.rows_per_part.is_some() {
-            own.path.extend((!path.ends_with('/')).then_some('/'));
             own.make_way(store.contents(&own.path).await?, transaction)?;
         } else if own.layout.existing == Existing::Refuse {
             match store.list(path, "").await {
@@ -39,6 +57,11 @@ impl Destination {
         Ok(own)
     }
 
+    /// Whether no other process writes files to it.
+    pub fn is_whole(&self) -> bool {
+        self.share.is_none()
+    }
+
     pub fn rows_per_file(&self) -> usize {
         self.layout.rows_per_part.unwrap_or(usize::MAX)
     }
@@ -48,17 +71,23 @@ impl Destination {
         if self.layout.rows_per_part.is_none() {
             return Ok(self.path.clone());
         }
-        self.replaceable.remove(partition).iter().flatten().try_for_each(|old| transaction.remove(old))?;
-        let Self { path, next_part, token, layout, .. } = &*self;
-        let path = format!("{path}{partition}part-{next_part:05}{token}.{}", layout.extension);
-        self.next_part += 1;
-        Ok(path)
+        let Self { path, naming: Naming { next_part, token }, share, layout, .. } = &*self;
+        let share = share.map(|share| format!("{share:05}-")).unwrap_or_default();
+        let path = format!("{path}{partition}part-{share}{next_part:05}{token}.{}", layout.extension);
+        self.naming.next_part += 1;
+        self.make_way_for(&path, transaction).map(|()| path)
+    }
+
+    /// Removes the files that go because of a new one within the folder.
+    pub fn make_way_for(&mut self, path: &str, transaction: &dyn Transaction) -> Result<()> {
+        let partition = path[self.path.len()..].trim_end_matches(|letter| letter != '/');
+        self.replaceable.remove(partition).iter().flatten().try_for_each(|old| transaction.remove(old))
     }
 
     fn make_way(&mut self, contents: Vec<String>, transaction: &dyn Transaction) -> Result<()> {
         let existing = self.layout.existing;
         if existing != Existing::Refuse {
-            self.token = format!("-{:012x}", uuid::Uuid::new_v4().as_u128() >> 80);
+            self.naming.token = format!("-{:012x}", uuid::Uuid::new_v4().as_u128() >> 80);
         }
         let depth = names(&self.path).count();
         for path in contents {
@@ -77,7 +106,9 @@ impl Destination {
                     return Err(error.with_hint("partition by the same columns, or replace it all with `overwrite`"));
                 }
                 // New parts then come after the old, in the order in which a folder is read.
-                Existing::Keep => self.next_part = self.next_part.max(part_number(name).map_or(0, |last| last + 1)),
+                Existing::Keep => {
+                    self.naming.next_part = self.naming.next_part.max(part_number(name).map_or(0, |last| last + 1))
+                }
                 _ if !folders.iter().all(|folder| folder.contains('=')) => {
                     let error = self.refusal(&format!("holds {}, which is not in a folder of partitions", found()));
                     return Err(error.with_hint("move that away, or write to a folder of its own"));

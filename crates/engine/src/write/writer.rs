@@ -103,7 +103,7 @@ impl<E: Encoder> Writer<'_, E> {
         while let Some(batch) = stream.next().await? {
             self.add(&batch).await?;
         }
-        if self.paths.is_empty() {
+        if self.paths.is_empty() && self.destination.is_whole() {
             self.name_file(Vec::new())?;
             self.start_file(self.paths[0].clone()).await?;
         }

@@ -104,4 +104,12 @@ impl Transaction for Fenced {
     fn commit(&self) -> Pending<'_, ()> {
         self.changes.commit()
     }
+
+    fn hand_over(&self) -> Pending<'_, String> {
+        self.changes.hand_over()
+    }
+
+    fn adopt(&self, receipt: String) -> Pending<'_, ()> {
+        self.changes.adopt(receipt)
+    }
 }

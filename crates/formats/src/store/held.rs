@@ -9,6 +9,8 @@ use dunnart_vector::{Budget, Buffer, Code, Error, Pending, Reservation, Result};
 use super::{Entry, Object, Store, Transaction, Version};
 use crate::text::Blocks;
 
+const PURPOSE: &str = "the bytes of a stream";
+
 /// Whatever path is asked for, it is that file's.
 #[derive(Clone)]
 pub struct HeldStore(Arc<Held>);
@@ -20,8 +22,13 @@ struct Held {
 }
 
 impl HeldStore {
+    pub fn of(bytes: Buffer<u8>, budget: &Budget) -> Result<Self> {
+        let memory = budget.reserve(PURPOSE, bytes.len())?;
+        Ok(Self(Arc::new(Held { blocks: vec![(bytes.len() as u64, bytes)], _memory: memory })))
+    }
+
     pub async fn gather(mut source: Box<dyn Blocks>, budget: &Budget) -> Result<Self> {
-        let (mut blocks, mut size, mut memory) = (Vec::new(), 0, budget.reservation("the bytes of a stream"));
+        let (mut blocks, mut size, mut memory) = (Vec::new(), 0, budget.reservation(PURPOSE));
         while let Some(block) = source.next().await? {
             memory.grow(block.len())?;
             size += block.len() as u64;

@@ -67,6 +67,12 @@ pub trait Transaction: Send + Sync {
     /// Every file must have been finished.
     fn commit(&self) -> Pending<'_, ()>;
 
+    /// In place of a commit, leaves the new files for another process to [adopt](Self::adopt) by what this gives.
+    fn hand_over(&self) -> Pending<'_, String>;
+
+    /// Makes the files of another transaction its own.
+    fn adopt(&self, receipt: String) -> Pending<'_, ()>;
+
     /// Whether a reader has had some of the bytes already, as that of a stream does.
     fn has_delivered(&self) -> bool {
         false

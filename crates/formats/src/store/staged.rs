@@ -63,6 +63,34 @@ impl Transaction for LocalTransaction {
             Ok(())
         })
     }
+
+    fn hand_over(&self) -> Pending<'_, String> {
+        Box::pin(async {
+            let Changes { files, folders, .. } = &mut *self.changes.lock();
+            let named: Vec<(&Path, _)> = files.iter().map(|(hidden, path)| (&**hidden, path)).collect();
+            let receipt = serde_json::to_string(&(named, &*folders));
+            let receipt = receipt.map_err(|cause| failure(&self.target, cause.into()))?;
+            files.drain(..).for_each(|(mut hidden, _)| hidden.disable_cleanup(true));
+            folders.clear();
+            Ok(receipt)
+        })
+    }
+
+    fn adopt(&self, receipt: String) -> Pending<'_, ()> {
+        Box::pin(async move {
+            let (files, folders): (Vec<(PathBuf, PathBuf)>, Vec<PathBuf>) =
+                serde_json::from_str(&receipt).map_err(|cause| failure(&self.target, cause.into()))?;
+            let mut changes = self.changes.lock();
+            changes.folders.extend(folders);
+            changes.folders.sort_unstable();
+            for (hidden, path) in files {
+                let unseen = |cause| failure(&path, cause).with_hint("write to a folder that all machines share");
+                let hidden = fs::metadata(&hidden).and_then(|_| TempPath::try_from_path(hidden)).map_err(unseen)?;
+                changes.files.push((hidden, path));
+            }
+            Ok(())
+        })
+    }
 }
 
 impl Changes {

@@ -45,6 +45,14 @@ pub enum Request<'a> {
         transaction: u32,
         remove: &'a [String],
     },
+    /// Gives the receipt by which another host can `Adopt` the uploads.
+    HandOver {
+        transaction: u32,
+    },
+    Adopt {
+        transaction: u32,
+        receipt: &'a str,
+    },
     Abort {
         transaction: u32,
     },

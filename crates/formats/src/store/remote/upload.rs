@@ -53,6 +53,11 @@ impl Uploads {
         Ok(Self { shared: Arc::new(shared), target: target.into(), removed: Mutex::default() })
     }
 
+    async fn all_sent(&self) -> Result<()> {
+        let (parts, _memory): (Vec<_>, Vec<_>) = self.shared.under_way.lock().drain(..).unzip();
+        try_join_all(parts).await.map(drop)
+    }
+
     fn send(&self, request: &Request) -> Pending<'static, Vec<u8>> {
         self.shared.store.send("write", &self.target, request, Vec::new())
     }
@@ -71,11 +76,23 @@ impl Transaction for Uploads {
 
     fn commit(&self) -> Pending<'_, ()> {
         Box::pin(async {
-            let (parts, _memory): (Vec<_>, Vec<_>) = self.shared.under_way.lock().drain(..).unzip();
-            try_join_all(parts).await?;
+            self.all_sent().await?;
             let remove = &std::mem::take(&mut *self.removed.lock());
             self.send(&Request::Commit { transaction: self.shared.transaction, remove }).await.map(drop)
         })
+    }
+
+    fn hand_over(&self) -> Pending<'_, String> {
+        Box::pin(async {
+            self.all_sent().await?;
+            let request = Request::HandOver { transaction: self.shared.transaction };
+            self.shared.store.ask("write", &self.target, &request).await
+        })
+    }
+
+    fn adopt(&self, receipt: String) -> Pending<'_, ()> {
+        let answer = self.send(&Request::Adopt { transaction: self.shared.transaction, receipt: &receipt });
+        Box::pin(async { answer.await.map(drop) })
     }
 
     fn has_delivered(&self) -> bool {
