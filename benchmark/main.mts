@@ -1,5 +1,6 @@
 import { type Options, parseOptions, USAGE, UsageError } from './options.mjs'
 import { asOf } from './workloads/as-of.mjs'
+import { cluster } from './workloads/cluster.mjs'
 import { csv } from './workloads/csv.mjs'
 import { json } from './workloads/json.mjs'
 import { dialects } from './workloads/dialects.mjs'
@@ -52,6 +53,7 @@ const WORKLOADS = new Map(
     engines,
     dialects,
     profile: profiles,
+    cluster,
     kafka,
     live,
   }),

@@ -31,6 +31,7 @@ Workloads
   profile   profiles of lineitem, of a wide table of text, and by 10,000 keys at scale 1, beside whylogs
   engines   rows of DuckDB and PostgreSQL as objects, beside their own drivers: a million at scale 1
   dialects  TPC-H on Spark as we write it, beside its original text
+  cluster   queries 1, 6, 14 and 19 on Spark's executors beside Spark SQL, and the fixed costs of Spark, Ray and Dask
   windows   shift, windows of time, patterns and over(): 5 million rows at scale 1
   pipelines the pipeline language beside SQL and DuckDB, on 1,000 rows and on 10 million at scale 1
   kafka     JSON and Avro messages into a live table, beside the bare client: a million at scale 1

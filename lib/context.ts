@@ -57,6 +57,7 @@ export class Context {
     const confinement = options.allowedPaths === undefined ? undefined : new Confinement(options.allowedPaths)
     this.#options = { ...checked, allowed: confinement?.folders }
     this.#runtime = new Runtime(new Session(this.#options), new Storage(options.s3, checked.tempDir, confinement))
+    this.#runtime.timeZone = checked.timeZone
   }
 
   /** @internal */

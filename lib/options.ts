@@ -52,7 +52,7 @@ function parseSize(text: string): number {
   return Number(count) * (binary ? 1024 : 1000) ** ['', 'k', 'm', 'g', 't'].indexOf(prefix.toLowerCase())
 }
 
-function memoryBytes(limit: unknown): number {
+export function memoryBytes(limit: unknown): number {
   if (limit === undefined) {
     return Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) * DEFAULT_MEMORY_SHARE)
   }

@@ -24,7 +24,8 @@ export const s3Options = (endpoint: string) => ({
   forcePathStyle: true,
 })
 
-function program(): string {
+/** Installs it, if need be. */
+export function minioProgram(): string {
   const folder = join(CACHE, 'conda', `minio-server-${VERSION}`)
   const path = join(folder, 'bin', 'minio')
   if (!existsSync(path)) {
@@ -37,7 +38,7 @@ function program(): string {
 
 export async function startMinio() {
   process.env.AWS_EC2_METADATA_DISABLED = 'true'
-  const path = program()
+  const path = minioProgram()
   const { origin: endpoint, close } = await listen(createServer())
   await close()
   const folder = mkdtempSync(join(tmpdir(), 'dunnart-minio-'))

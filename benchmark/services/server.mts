@@ -31,10 +31,13 @@ interface Launch extends SpawnOptions {
   ready: RegExp
   /** Goes to all of its processes. */
   stopSignal: NodeJS.Signals
+  /** The signal goes to the first process alone, which stops the rest. */
+  stopsTheRest?: boolean
 }
 
 /** Gives the function that stops it, which the end of this process does too. */
-export async function launch(program: string, args: string[], { folder, ready, stopSignal, ...options }: Launch) {
+export async function launch(program: string, args: string[], given: Launch) {
+  const { folder, ready, stopSignal, stopsTheRest, ...options } = given
   const log = join(folder, 'log')
   const output = openSync(log, 'w')
   const server = spawn(program, args, { ...options, cwd: folder, detached: true, stdio: ['ignore', output, output] })
@@ -42,7 +45,7 @@ export async function launch(program: string, args: string[], { folder, ready, s
   await once(server, 'spawn')
   const exited = once(server, 'exit')
   const isRunning = () => server.exitCode === null && server.signalCode === null
-  const kill = () => void (isRunning() && process.kill(-server.pid!, stopSignal))
+  const kill = () => void (isRunning() && process.kill(stopsTheRest ? server.pid! : -server.pid!, stopSignal))
   // It is in a group of its own, which a Ctrl-C does not reach.
   const exit = () => process.exit(1)
   process.on('exit', kill).on('SIGINT', exit).on('SIGTERM', exit)

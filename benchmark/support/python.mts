@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { CACHE } from './cache.mjs'
 
 const VERSIONS = {
   'deephaven-server': '42.7',
+  distributed: '2026.8.0',
   pandas: '3.1.2',
   polars: '2.2.0',
   pyarrow: '27.0.0',
@@ -15,8 +16,12 @@ const VERSIONS = {
 
 /** What a package needs beside it, but does not pin by itself. */
 const COMPANIONS: Partial<Record<keyof typeof VERSIONS, string[]>> = {
+  // With these it is also where the driver of clusters is checked.
+  distributed: ['dask==2026.8.0', 'ray==2.60.0', 'pyarrow==27.0.0', 'mypy==2.5.0', 'ruff==0.17.8'],
   // With these it is also where PySpark's client for Spark Connect runs.
   pandas: ['pyspark-client==4.2.0', 'pyarrow==27.0.0'],
+  // Its executors need these for functions of Arrow batches.
+  pyspark: ['pyarrow==27.0.0', 'pandas==3.1.2'],
   whylogs: ['whylogs[fugue,viz]', 'numpy==1.26.4', 'pandas==2.1.4', 'pyarrow==17.0.0', 'scipy'],
 }
 
@@ -24,14 +29,14 @@ const COMPANIONS: Partial<Record<keyof typeof VERSIONS, string[]>> = {
 export function pythonEnvironment(name: keyof typeof VERSIONS): string {
   const folder = join(CACHE, 'python', `${name}-${VERSIONS[name]}`)
   const bin = join(folder, 'bin')
-  // An environment cannot be moved into place once whole, so a mark says that it is.
-  const mark = join(folder, 'installed')
-  if (!existsSync(mark)) {
+  // An environment cannot be moved into place once whole, so a mark says that it is, and with which companions.
+  const [mark, companions] = [join(folder, 'installed'), COMPANIONS[name] ?? []]
+  if (!existsSync(mark) || readFileSync(mark, 'utf8') !== companions.join(' ')) {
     console.error(`Installing ${name} ${VERSIONS[name]} in ${folder}`)
-    execFileSync('python3', ['-m', 'venv', '--clear', folder], { stdio: 'inherit' })
+    if (!existsSync(mark)) execFileSync('python3', ['-m', 'venv', '--clear', folder], { stdio: 'inherit' })
     const install = ['install', '--quiet', '--disable-pip-version-check', `${name}==${VERSIONS[name]}`]
-    execFileSync(join(bin, 'pip'), [...install, ...(COMPANIONS[name] ?? [])], { stdio: 'inherit' })
-    writeFileSync(mark, '')
+    execFileSync(join(bin, 'pip'), [...install, ...companions], { stdio: 'inherit' })
+    writeFileSync(mark, companions.join(' '))
   }
   return bin
 }

@@ -14,7 +14,7 @@ import type { RemoteContext } from './context.js'
 import { columnarBatches, downloadStep } from './download.js'
 import type { Engine, EngineBatch, EngineFileSource, Held } from './engine.js'
 import { hasCode, messageOf, refusal } from './failures.js'
-import { quoteName, spell, subquery, tableName } from './sql.js'
+import { asText, quoteName, spell, subquery, tableName } from './sql.js'
 import { writeFiles } from './write.js'
 
 const tableStep = (table: RemoteTable) => new Step({ op: 'remote', ...table })
@@ -59,6 +59,10 @@ export class Runner implements Remote {
 
   async columns(step: Step, resolution: Resolution): Promise<Column[]> {
     return (await this.#written(step, resolution)).columns
+  }
+
+  async sql(step: Step, resolution: Resolution): Promise<string> {
+    return (await this.#written(step, resolution)).sql
   }
 
   async download(step: Step, resolution: Resolution): Promise<Step> {
@@ -158,7 +162,7 @@ export class Runner implements Remote {
     if (fields.every(({ type }) => type !== null)) return table ? { table, schema } : { query, schema }
     const items = fields.map(({ name, type }) => {
       const column = quoteName(name, dialect)
-      return type === null ? `CAST(${column} AS ${dialect === 'spark' ? 'STRING' : 'TEXT'}) AS ${column}` : column
+      return type === null ? `${asText(column, dialect)} AS ${column}` : column
     })
     return { query: `SELECT ${items.join(', ')} FROM ${subquery(query)}`, schema }
   }

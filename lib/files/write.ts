@@ -5,7 +5,7 @@ import type { Writable } from 'node:stream'
 import { checkOptions } from '../check.js'
 import type { Table } from '../result/table.js'
 import { OUTLET_URL } from '../storage/outlet.js'
-import type { RunOptions } from '../stream/job.js'
+import type { PlacedOptions } from '../stream/placement.js'
 import { type Path, pathList } from './source.js'
 
 /** A file, a folder, or a stream such as `process.stdout` or an HTTP response, which is left open. */
@@ -13,7 +13,10 @@ export type Destination = Path | Writable
 
 export const isWritable = (to: unknown): to is Writable => typeof Object(to).write === 'function'
 
-export interface WriteOptions<Name extends string = string> extends RunOptions {
+/** A path to write to is a folder, unless it has an extension. */
+export const isFile = (path: string) => /\.[a-z][a-z\d]{0,7}$/i.test(path)
+
+export interface WriteOptions<Name extends string = string> extends PlacedOptions {
   /** The most rows in each part of a folder: a million of text, and five million otherwise. */
   outputLineLimit?: number
   /** Gives each value of these columns a folder, named `column=value`. The path is then always a folder. */
@@ -93,16 +96,16 @@ const OPTIONS = {
 export type WriteFormat = keyof typeof OPTIONS
 
 /** Gives the JSON of what to write, and the options that are left for the run. */
-export function writeTarget(format: WriteFormat, to: Destination, options: WriteOptions): [string, RunOptions] {
+export function writeTarget(format: WriteFormat, to: Destination, options: WriteOptions): [string, PlacedOptions] {
   const allowed = OPTIONS[format].filter((name) => !isWritable(to) || !OF_FILES.includes(name))
-  checkOptions(options, [...allowed, 'signal', 'onProgress', 'onSkippedRows'])
-  const { signal, onProgress, onSkippedRows, ...own } = options
+  checkOptions(options, [...allowed, 'signal', 'onProgress', 'onSkippedRows', 'engine'])
+  const { signal, onProgress, onSkippedRows, engine, ...own } = options
   const text = isWritable(to) ? OUTLET_URL : pathList([to])[0]!
   // A last slash tells the engine that it is a folder.
-  const isWhole = isWritable(to) || /(\.[a-z][a-z\d]{0,7}|\/)$/i.test(text)
+  const isWhole = isWritable(to) || isFile(text) || text.endsWith('/')
   const given = Object.entries(own).filter(([, value]) => value !== undefined)
   const target = { format, path: isWhole ? text : `${text}/`, options: given }
-  return [JSON.stringify(target), { signal, onProgress, onSkippedRows }]
+  return [JSON.stringify(target), { signal, onProgress, onSkippedRows, ...(engine !== undefined && { engine }) }]
 }
 
 /** The files of a write, in the order of their rows. */
@@ -113,16 +116,16 @@ export type Written = Table<{ filename: string }>
  * the same outcome. A write that fails or is aborted changes nothing.
  */
 export class Write implements PromiseLike<Written> {
-  readonly #start: (options: RunOptions) => Promise<Written>
+  readonly #start: (options: PlacedOptions) => Promise<Written>
   #outcome?: Promise<Written>
 
   /** @internal */
-  constructor(start: (options: RunOptions) => Promise<Written>) {
+  constructor(start: (options: PlacedOptions) => Promise<Written>) {
     this.#start = start
   }
 
   /** Writes the files, and gives their paths in the column `filename`. `options` count only if this starts the run. */
-  collect(options: RunOptions = {}): Promise<Written> {
+  collect(options: PlacedOptions = {}): Promise<Written> {
     return (this.#outcome ??= this.#start(options))
   }
 

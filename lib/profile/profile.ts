@@ -103,7 +103,7 @@ async function run(input: ProfileInput, options: ProfileOptions): Promise<unknow
   checkByKey(options, keys, field)
   const partitions = partition.num === undefined ? undefined : checkInteger('partition.num', partition.num, 1, 2 ** 31)
   const { signal, onProgress, onSkippedRows } = options
-  const placement = { signal, onProgress, onSkippedRows, partitions, conf: options.engineConf }
+  const given = { signal, onProgress, onSkippedRows, partitions, conf: options.engineConf }
   // Every worker is to give the same times.
   const now = new Date()
   const { schema, metadata, datasetTimestamp = now, creationTimestamp = now } = options
@@ -111,11 +111,13 @@ async function run(input: ProfileInput, options: ProfileOptions): Promise<unknow
   return await onEngine(input, options.engine, signal, async (rows, runner) => {
     const columns = profileCols ?? (await rows.schema({ signal })).map(({ name }) => name)
     const aggregate = { [field]: profileOf(columns, { schema, metadata, datasetTimestamp, creationTimestamp }) }
+    const of = (all: DataStream): DataStream =>
+      keys.length > 0 ? all.groupBy(keys).agg(aggregate) : all.agg(aggregate)
+    const [profiles, placement] = [of(rows), { ...given, profiling: { rows, of } }]
     if (keys.length === 0) {
-      const [bytes] = (await runner.collect(rows.agg(aggregate), placement)).column(field)
+      const [bytes] = (await runner.collect(profiles, placement)).column(field)
       return DatasetProfileView.deserialize(bytes as Uint8Array)
     }
-    const profiles: DataStream = rows.groupBy(keys).agg(aggregate)
     if (savePath === undefined) return await runner[asLocal ? 'collect' : 'keep'](profiles, placement)
     await runner.save(profiles, savePath, { ...placement, overwrite })
     return savePath

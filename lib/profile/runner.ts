@@ -14,6 +14,8 @@ export interface Placement extends RunOptions {
   partitions?: number
   /** The user's `engineConf`. What the runner cannot honour, it must refuse. */
   conf?: object
+  /** If the stream is a profile: the rows that it is of, and how to make the same profile of others. */
+  profiling?: { rows: DataStream; of(rows: DataStream): DataStream }
 }
 
 /** Runs streams somewhere else. That of a profile ends in an aggregation, with or without keys, by `profile`. */
@@ -30,7 +32,7 @@ export interface ProfileRunner {
 
 export type ProfileEngine = Context | ProfileRunner
 
-function local({ partitions, conf, ...options }: Placement): RunOptions {
+function local({ partitions, conf, profiling: _, ...options }: Placement): RunOptions {
   if (conf !== undefined) {
     const hint = 'set its options where the context is made'
     throw new QueryError('INVALID_ARGUMENT', 'engineConf cannot change a context that exists', { hint })

@@ -57,6 +57,8 @@ function checkPaths(what: string, paths: unknown = []): string[] {
 export class Confinement {
   /** The local ones: those to read, and those to write. */
   readonly folders: [string[], string[]]
+  /** All of them, as an option that means the same in any folder. */
+  readonly paths: Record<Access, string[]>
   readonly #prefixes: Record<Access, Place[]>
 
   constructor(allowed: AllowedPaths) {
@@ -65,6 +67,8 @@ export class Confinement {
     const [read, write] = [checkPaths('allowedPaths', lists.read), checkPaths('allowedPaths', lists.write)]
     const folders = (paths: string[]) => paths.filter((path) => !isUrl(path)).map((path) => resolve(path))
     this.folders = [folders(read), folders(write)]
+    const [readable, writable] = this.folders
+    this.paths = { read: [...readable, ...read.filter(isUrl)], write: [...writable, ...write.filter(isUrl)] }
     this.#prefixes = { read: read.filter(isUrl).map(prefixOf), write: write.filter(isUrl).map(prefixOf) }
   }
 

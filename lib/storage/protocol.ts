@@ -9,6 +9,8 @@ export type Request =
   | { op: 'contents'; url: string }
   | { op: 'part'; transaction: number; url: string; number: number }
   | { op: 'commit'; transaction: number; remove: string[] }
+  | { op: 'handOver'; transaction: number }
+  | { op: 'adopt'; transaction: number; receipt: string }
   | { op: 'abort'; transaction: number }
 
 /** One version of a file. */

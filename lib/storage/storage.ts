@@ -23,6 +23,15 @@ export class Storage {
     return (this.#id ??= randomUUID())
   }
 
+  /** A worker takes that of its driver, so that both know an object's versions by the same tags. */
+  set id(id: string) {
+    this.#id = id
+  }
+
+  get s3Options(): S3Options {
+    return this.#options
+  }
+
   /** @internal */
   s3(): Promise<Connection> {
     return (this.#connection ??= connect(this.#options))

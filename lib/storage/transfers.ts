@@ -90,6 +90,10 @@ export class Transfers {
       case 'commit':
         if (this.#outlet) return
         return await this.#uploads(request.transaction).commit(request.remove)
+      case 'handOver':
+        return await this.#uploads(request.transaction).handOver()
+      case 'adopt':
+        return this.#uploads(request.transaction).adopt(request.receipt)
       case 'abort':
         return this.#abort(request.transaction)
     }

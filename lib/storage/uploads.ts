@@ -19,6 +19,8 @@ const WRITE_KEY = 'dunnart-write'
 interface Upload {
   id: Promise<string>
   parts: CompletedPart[]
+  /** The write that began it, if that was another process's. */
+  writer?: string
 }
 
 /** Waits for all, so that nothing is still under way when one fails. */
@@ -67,6 +69,19 @@ export class Uploads {
     return (this.#end ??= this.#commit(new Set(remove)))
   }
 
+  /** In place of a commit, gives the receipt by which another process can adopt the uploads. */
+  async handOver(): Promise<string> {
+    const uploads = [...this.#uploads].map(async ([url, { id, parts }]) => ({ url, id: await id, parts }))
+    const receipt = JSON.stringify({ writer: this.#id, uploads: await Promise.all(uploads) })
+    this.#uploads.clear()
+    return receipt
+  }
+
+  adopt(receipt: string): void {
+    const { writer, uploads } = JSON.parse(receipt)
+    for (const { url, id, parts } of uploads) this.#uploads.set(url, { id: Promise.resolve(id), parts, writer })
+  }
+
   /** Never rejects. After a commit it only waits for that. */
   abort(): Promise<void> {
     return (this.#end ??= this.#abort()).catch(() => {})
@@ -106,7 +121,7 @@ export class Uploads {
     })
   }
 
-  async #complete(url: string, { id, parts }: Upload): Promise<void> {
+  async #complete(url: string, { id, parts, writer = this.#id }: Upload): Promise<void> {
     const { sdk, client } = await this.#storage.s3()
     const input = { ...this.#object(url), UploadId: await id, MultipartUpload: { Parts: parts } }
     try {
@@ -117,17 +132,17 @@ export class Uploads {
       )
     } catch (error) {
       // An attempt may have succeeded though its answer was lost, and the next then finds no such upload.
-      if (!(await this.#isOurs(url).catch(() => false))) throw error
+      if (!(await this.#isBy(url, writer).catch(() => false))) throw error
     }
     this.#uploads.delete(url)
   }
 
-  async #isOurs(url: string): Promise<boolean> {
+  async #isBy(url: string, writer: string): Promise<boolean> {
     const { sdk, client } = await this.#storage.s3()
     const { Metadata } = await this.#requests.make(undefined, (abortSignal) =>
       client.send(new sdk.HeadObjectCommand(this.#object(url)), { abortSignal }).catch(rethrow),
     )
-    return Metadata?.[WRITE_KEY] === this.#id
+    return Metadata?.[WRITE_KEY] === writer
   }
 
   async #delete(url: string): Promise<void> {

@@ -14,6 +14,7 @@ import type { Derived } from './builder.js'
 import type { RunOptions } from './job.js'
 import { SeriesMethods } from './methods/series.js'
 import type { Step } from './node.js'
+import type { PlacedOptions } from './placement.js'
 import type { Kept } from './runnable.js'
 import type { Runtime } from './runtime.js'
 
@@ -40,7 +41,7 @@ export class DataStream<
    * ctx.register('orders', await ctx.readParquet('orders.parquet').compute())
    * ```
    */
-  async compute(options: RunOptions = {}): Promise<Dataset<Row>> {
+  async compute(options: PlacedOptions = {}): Promise<Dataset<Row>> {
     return new Dataset(this.runtime, await this.store(options))
   }
 

@@ -5,7 +5,7 @@ import type { Writable } from 'node:stream'
 import { checkOptions } from '../check.js'
 import { invalid } from '../error.js'
 import { warnOfDoubts } from '../files/doubts.js'
-import { type SkippedRows, warnOfSkipped } from '../files/skipped.js'
+import { type SkippedRows, warnOfSkipped, withSkipped } from '../files/skipped.js'
 import { Calls } from '../host/calls.js'
 import { type Call, type Failure, Run, type Session } from '../native.js'
 import { Transfers } from '../storage/transfers.js'
@@ -58,6 +58,7 @@ export class Job {
   readonly #calls?: Calls
   readonly #transfers: Transfers
   readonly #cleanups: (() => void)[] = []
+  readonly #skippedElsewhere: SkippedRows[] = []
   /** What a callback of the user's threw first. */
   #failure?: { error: unknown }
 
@@ -117,6 +118,16 @@ export class Job {
     this.#cleanups.push(cleanup)
   }
 
+  /** Counts the bad rows that a worker has left out among the run's own. */
+  addSkipped(skipped: SkippedRows): void {
+    this.#skippedElsewhere.push(skipped)
+  }
+
+  /** Resolves once the uploads that its end has aborted are gone. */
+  settled(): Promise<void> {
+    return this.#transfers.settled()
+  }
+
   /** Frees what the run holds, and closes its sources. */
   end(): void {
     this.#calls?.close()
@@ -125,7 +136,7 @@ export class Job {
     const { onSkippedRows } = this.#options
     this.#options.onSkippedRows = undefined
     warnOfDoubts(this.#run.doubts())
-    const skipped = this.#run.skippedRows()
+    const skipped = this.#skippedElsewhere.reduce(withSkipped, this.#run.skippedRows())
     if (skipped.count > 0) onSkippedRows?.(skipped)
   }
 

@@ -20,6 +20,8 @@ export interface Remote {
   source(fields: Fields): Step | undefined
   lookUp(name: string[], resolution: Resolution): Promise<RemoteTable>
   columns(step: Step, resolution: Resolution): Promise<Column[]>
+  /** The step as one query, which holds for as long as the resolution. */
+  sql(step: Step, resolution: Resolution): Promise<string>
   /** A step that reads the rows of `step` as the engine sends them. */
   download(step: Step, resolution: Resolution): Promise<Step>
   explain(step: Step, mode: ExplainMode, resolution: Resolution): Promise<string>

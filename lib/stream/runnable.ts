@@ -17,12 +17,13 @@ import { toJson, toOutput, toRows } from '../result/rows.js'
 import { type Field, Table, toFields } from '../result/table.js'
 import { checkValueOptions, VALUE_OPTIONS, type ValueOptions } from '../result/values.js'
 import type { Value } from '../types/values.js'
-import { Job, type RunOptions } from './job.js'
+import { checkRunOptions, Job, type RunOptions } from './job.js'
 import { flatten, type FlatPlan, Step } from './node.js'
+import { type PlacedOptions, type PlacedRun, type Placer, placerOf } from './placement.js'
 import { isReady, Resolution } from './resolution.js'
 import type { Runtime } from './runtime.js'
 
-export interface ExplainOptions extends RunOptions {
+export interface ExplainOptions extends PlacedOptions {
   /**
    * `'text'`, the default, gives an operator a line, `'graph'` gives Graphviz, and `'codegen'` lists the fused stages and
    * their loops. Only `'analyze'` runs the plan: it adds rows and time to each operator.
@@ -74,6 +75,7 @@ export abstract class Runnable<Row extends object> {
    * ```
    */
   async schema(options: RunOptions = {}): Promise<Field[]> {
+    checkRunOptions(options)
     if (!isReady(this.#runtime, this.plan)) return await this.resolving(options, (it) => it.schemaOf(this.#step))
     return toFields(
       await this.run(options, (job, { json, datasets }) =>
@@ -92,6 +94,12 @@ export abstract class Runnable<Row extends object> {
    */
   async explain(options: ExplainOptions = {}): Promise<string> {
     const mode: ExplainMode = checkChoice('mode', options?.mode ?? 'text', ['text', 'graph', 'codegen', 'analyze'])
+    if (options?.engine !== undefined) {
+      checkChoice('the mode, with an engine,', mode, ['text'])
+      const [job, , text] = await this.#placed(options, ['mode'], this.#step, (placer, run) => placer.explain(run))
+      job.end()
+      return text
+    }
     const { remote } = this.#runtime
     if (remote) return await this.resolving(options, (it) => remote.explain(this.#step, mode, it), ['mode'])
     const explain = (job: Job, { json, datasets }: FlatPlan) =>
@@ -121,7 +129,7 @@ export abstract class Runnable<Row extends object> {
    * console.log(await orders.limit(5).collect({ signal: AbortSignal.timeout(1000) }))
    * ```
    */
-  async collect(options: RunOptions = {}): Promise<Table<Row>> {
+  async collect(options: PlacedOptions = {}): Promise<Table<Row>> {
     return new Table(await this.run(options, collect))
   }
 
@@ -134,7 +142,7 @@ export abstract class Runnable<Row extends object> {
    * await ctx.sql('select 2::bigint as n').toArray({ int64: 'bigint' }) // [{ n: 2n }]
    * ```
    */
-  async toArray<const Options extends RunOptions & ValueOptions = {}>(
+  async toArray<const Options extends PlacedOptions & ValueOptions = {}>(
     options: Options = {} as Options,
   ): Promise<Value<Row, Options>[]> {
     const rows = async (job: Job, plan: FlatPlan) => {
@@ -146,7 +154,7 @@ export abstract class Runnable<Row extends object> {
   }
 
   /** Runs the stream, and gives an apache-arrow table over the buffers that the engine made. */
-  async toArrow(options: RunOptions = {}): Promise<Arrow.Table> {
+  async toArrow(options: PlacedOptions = {}): Promise<Arrow.Table> {
     const [output, arrow] = await Promise.all([this.run(options, collect), importArrow()])
     return toArrow(arrow, output)
   }
@@ -160,14 +168,14 @@ export abstract class Runnable<Row extends object> {
    * await ctx.sql('select 9007199254740993 as id').toJson() // '[{"id":9007199254740993}]'
    * ```
    */
-  async toJson(options: RunOptions = {}): Promise<string> {
+  async toJson(options: PlacedOptions = {}): Promise<string> {
     return await this.run(options, async (job, { json, datasets }) =>
       toJson(await job.once((session, run) => session.json(run, json, datasets), close), job.check),
     )
   }
 
   /** Runs the stream, and gives its number of rows. Columns that the count does not need are not read. */
-  async count(options: RunOptions = {}): Promise<number> {
+  async count(options: PlacedOptions = {}): Promise<number> {
     const output = await this.run(options, collect, [], new Step({ op: 'count', input: this.#step }))
     return new Table<{ count: number }>(output).column('count')[0]!
   }
@@ -181,7 +189,7 @@ export abstract class Runnable<Row extends object> {
    * for await (const batch of orders.batches({ signal })) send(batch.toArray())
    * ```
    */
-  async *batches(options: RunOptions = {}): AsyncGenerator<Table<Row>, void, undefined> {
+  async *batches(options: PlacedOptions = {}): AsyncGenerator<Table<Row>, void, undefined> {
     const [job, { json, datasets }] = await this.run(options, async (...started) => started)
     try {
       const cursor = await job.wait((session, run) => session.open(run, json, datasets), close)
@@ -197,7 +205,7 @@ export abstract class Runnable<Row extends object> {
   }
 
   /** @internal */
-  protected async store(options: RunOptions): Promise<Kept> {
+  protected async store(options: PlacedOptions): Promise<Kept> {
     const { remote } = this.#runtime
     if (remote) return await this.#remotely(options, (it) => remote.keep(this.#step, it))
     const rows = await this.run(options, (job, { json, datasets }) =>
@@ -221,25 +229,31 @@ export abstract class Runnable<Row extends object> {
       }
     }
     return new Write(async (more) => {
-      checkOptions(more, Object.keys(given))
+      checkOptions(more, [...Object.keys(given), 'engine'])
       const { remote } = this.#runtime
       if (remote && !isWritable(to))
         return await this.#remotely({ ...given, ...more }, (it) => remote.write(this.#step, target, it))
-      return new Table(await this.run({ ...given, ...more }, write))
+      return new Table(await this.run({ ...given, ...more }, write, [], this.#step, target))
     })
   }
 
   /**
    * Gives `work` a job, and a plan of the stream's rows that this process can run. That is before it returns, unless
-   * something has to be resolved first. `others` are as for a `Job`.
+   * something has to be resolved first. `others` are as for a `Job`, and `target` is what `work` is going to write.
    * @internal
    */
   run<T>(
-    options: RunOptions,
+    options: PlacedOptions,
     work: (job: Job, plan: FlatPlan) => Promise<T>,
     others: readonly string[] = [],
     root = this.#step,
+    target?: string,
   ): Promise<T> {
+    if (options?.engine !== undefined) {
+      const prepared = this.#placed(options, others, root, (placer, run) => placer.prepare({ ...run, target }))
+      return prepared.then(([job, plan]) => work(job, plan))
+    }
+    if ('engine' in Object(options)) others = [...others, 'engine']
     const plan = root === this.#step ? this.plan : flatten(root)
     if (isReady(this.#runtime, plan)) return work(new Job(this.#runtime, plan, options, others), plan)
     const start = async (resolution: Resolution) => {
@@ -247,6 +261,33 @@ export abstract class Runnable<Row extends object> {
       return [resolution.handOver(new Job(this.#runtime, ready, options, others)), ready] as const
     }
     return this.resolving(options, start, others).then((started) => work(...started))
+  }
+
+  /** Hands `work` the cluster that `options` name, and a job that stays open unless it fails. */
+  async #placed<T>(
+    options: PlacedOptions,
+    known: readonly string[],
+    root: Step,
+    work: (placer: Placer, run: PlacedRun) => Promise<T>,
+  ): Promise<[Job, FlatPlan, T]> {
+    const [runtime, placer, others] = [this.#runtime, placerOf(options.engine), [...known, 'engine']]
+    if (runtime.remote) {
+      const hint = 'leave out `engine`, or read the files through a Context'
+      throw new QueryError('UNSUPPORTED', `a stream of ${runtime.remote.name} runs there, as SQL`, { hint })
+    }
+    let job: Job | undefined
+    const start = async (resolution: Resolution): Promise<[Job, FlatPlan, T]> => {
+      const plan = await resolution.planOf(root)
+      job = resolution.handOver(new Job(runtime, plan, options, others))
+      return [job, plan, await work(placer, { runtime, job, plan, signal: resolution.signal })]
+    }
+    try {
+      return await this.resolving(options, start, others)
+    } catch (error) {
+      job?.end()
+      await job?.settled()
+      throw error
+    }
   }
 
   /** For work of which no row comes this way. */

@@ -30,6 +30,7 @@ export class Runtime {
   readonly lateStreams = new Map<string, Step>()
   /** Where the streams run, if not in this process. */
   remote?: Remote
+  timeZone?: string
 
   readonly storage: Storage
 

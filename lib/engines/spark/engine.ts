@@ -37,8 +37,7 @@ export class SparkEngine implements Engine {
   readonly #client: SparkClient
 
   readonly files: EngineFiles = {
-    read: async (source, signal) =>
-      this.#view({ read: { files: { ...source, options: readOptions(source) } } }, signal),
+    read: async (source, signal) => this.view({ read: { files: { ...source, options: readOptions(source) } } }, signal),
     list: (folder, signal) => this.#list(folder, signal),
     write: (sql, target, signal) => this.#write(sql, target, signal),
   }
@@ -52,10 +51,14 @@ export class SparkEngine implements Engine {
     return struct!.members.map(({ name, type }) => ({ name, type: typeOf(type) }))
   }
 
-  async *query(sql: string, signal: AbortSignal): AsyncGenerator<Arrow.RecordBatch> {
+  query(sql: string, signal: AbortSignal): AsyncGenerator<Arrow.RecordBatch> {
+    return this.batches(sqlRelation(sql), signal)
+  }
+
+  async *batches(query: Relation, signal: AbortSignal): AsyncGenerator<Arrow.RecordBatch> {
     const { RecordBatchReader } = await importArrow()
     let got = 0
-    for await (const { batch } of this.#client.execute({ query: sqlRelation(sql) }, signal)) {
+    for await (const { batch } of this.#client.execute({ query }, signal)) {
       if (!batch) continue
       const pieces = RecordBatchReader.from(batch.ipc).readAll()
       const said = Number(batch.firstRow) + Number(batch.rowCount)
@@ -79,7 +82,7 @@ export class SparkEngine implements Engine {
     const { kept } = responses.find((response) => response.keepResult)!.keepResult!
     const forget = async () => void (await this.#command({ forget: { kept } }, briefly()))
     try {
-      const { query, release } = await this.#view({ kept }, signal)
+      const { query, release } = await this.view({ kept }, signal)
       return { query, release: () => release().then(forget) }
     } catch (error) {
       await forget().catch(() => {})
@@ -101,7 +104,7 @@ export class SparkEngine implements Engine {
     return responses
   }
 
-  async #view(input: Relation, signal: AbortSignal): Promise<Required<Held>> {
+  async view(input: Relation, signal: AbortSignal): Promise<Required<Held>> {
     const name = temporaryName()
     await this.#command({ view: { input, name } }, signal)
     return { query: `SELECT * FROM ${name}`, release: () => this.#run(`DROP VIEW IF EXISTS ${name}`, briefly()) }
@@ -111,7 +114,7 @@ export class SparkEngine implements Engine {
   async #list(folder: string, signal: AbortSignal): Promise<string[]> {
     const paths = [folder.replaceAll(/[\\*?[\]{}]/g, '\\$&')]
     const files = { format: 'binaryFile', options: { recursiveFileLookup: 'true' }, paths }
-    const view = await this.#view({ read: { files } }, signal).catch((error) => {
+    const view = await this.view({ read: { files } }, signal).catch((error) => {
       if (!hasCode(error, 'FILE_NOT_FOUND')) throw error
     })
     if (!view) return []

@@ -16,7 +16,21 @@ message Relation {
   message Read { Files files = 2; }
   message Sql { string text = 1; }
   message Kept { string id = 1; }
-  Read read = 2; Sql sql = 10; Kept kept = 37;
+  message Local { bytes ipc = 1; }
+  message Range { int64 start = 1; int64 end = 2; int64 step = 3; int32 partitions = 4; }
+  message Gather { Relation input = 1; int32 partitions = 2; bool shuffles = 3; }
+  message Column { string name = 1; }
+  message Key { Column column = 2; }
+  message ByKey { Relation input = 1; repeated Key keys = 2; int32 partitions = 3; }
+  message Map { Relation input = 1; Function function = 2; }
+  Read read = 2; Sql sql = 10; Local local = 11; Range range = 15; Gather gather = 17; ByKey byKey = 27;
+  .Relation.Map map = 28; Kept kept = 37;
+}
+message Function {
+  message Text { string text = 1; }
+  message Output { Text unparsed = 24; }
+  message Python { Output output = 1; int32 kind = 2; bytes pickle = 3; string version = 4; }
+  string name = 1; bool isDeterministic = 2; Python python = 4;
 }
 message Command {
   message Write {
@@ -111,6 +125,11 @@ export type Method = keyof typeof ANSWERS
 export interface Relation {
   read?: { files: { format: string; options: Record<string, string>; paths: string[] } }
   sql?: { text: string }
+  local?: { ipc: Uint8Array }
+  range?: { start: number; end: number; step: number; partitions: number }
+  gather?: { input: Relation; partitions: number; shuffles: boolean }
+  byKey?: { input: Relation; keys: { column: { name: string } }[]; partitions?: number }
+  map?: { input: Relation; function: object }
   kept?: { id: string }
 }
 
