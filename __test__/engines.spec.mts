@@ -36,6 +36,22 @@ test.serial('a type that we lack is text, and members may have any name', async 
   t.deepEqual(await duck.sql('select [] as none').toArray(), [{ none: [] }])
 })
 
+test.serial('text compares by its bytes, whatever its collation in DuckDB', async (t) => {
+  const words = ['A', 'B', 'a', 'e', 'e\u0301', '\u00e9']
+  for (const collation of ['nocase', 'noaccent', 'nfc']) {
+    await duck.executeNative(`create or replace table words (n int, word text collate ${collation})`)
+    await duck.executeNative(`insert into words values ${words.map((word) => `(1, '${word}')`)}`)
+    t.deepEqual((await duck.sql('select distinct word from words order by word').collect()).column('word'), words)
+    t.is(await duck.table('words').filterSql("word in ('a', 'e', '\u00e9')").count(), 3)
+  }
+})
+
+test.serial('a DuckDB that sorts downwards by default is refused', async (t) => {
+  await duck.executeNative("set default_order = 'desc'")
+  t.teardown(() => duck.executeNative('reset default_order'))
+  await t.throwsAsync(duck.nativeSql('select 1 as n').count(), fails('UNSUPPORTED', /descending/))
+})
+
 test.serial('a name may have three parts', async (t) => {
   await duck.executeNative(`attach ':memory:' as "a.b"; create table "a.b".main.t as select 7 as n`)
   t.deepEqual(await duck.table('"a.b".main.t').toArray(), [{ n: 7 }])
@@ -146,6 +162,10 @@ test('a server that is down is an error that shows no secret', async (t) => {
     t.false(`${error.stack}${error.cause}`.includes('s3cret'))
     await remote.close()
   }
+})
+
+test('text that is no URL of PostgreSQL is refused at once, and not shown', (t) => {
+  t.throws(() => connectPostgres('host=127.0.0.1 password=s3cret'), fails('INVALID_ARGUMENT', /^the URL .* malformed$/))
 })
 
 test('bad URLs and options of Spark are refused at once, and not shown', (t) => {

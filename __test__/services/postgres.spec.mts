@@ -102,6 +102,16 @@ test.serial('a client that was never connected is refused', async (t) => {
   await t.throwsAsync(idle.sql('select 1').count(), fails('INVALID_ARGUMENT', /not connected/))
 })
 
+test.serial("a client's query_timeout leaves no timer behind", async (t) => {
+  const timed = new pg.Client({ connectionString: server.url, query_timeout: 600_000 })
+  await timed.connect()
+  t.teardown(() => timed.end())
+  const timers = () => process.getActiveResourcesInfo().filter((kind) => kind === 'Timeout').length
+  const before = timers()
+  for (let runs = 0; runs < 10; runs++) await connectPostgres(timed).sql('select 1').count()
+  t.true(timers() < before + 10)
+})
+
 test.serial('files are refused by name', async (t) => {
   t.throws(() => postgres.readParquet('a.parquet'), fails('UNSUPPORTED', /reading files/))
   await t.throwsAsync(postgres.sql('select 1').writeCsv('out').collect(), fails('UNSUPPORTED', /writing files/))

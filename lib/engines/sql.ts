@@ -17,6 +17,12 @@ export const tableName = (parts: string[], dialect: Dialect) => parts.map((part)
 /** The line breaks end any comment within. */
 export const subquery = (sql: string) => `(\n${sql}\n) AS given`
 
+/** A column as text that compares by its bytes. In DuckDB a cast keeps a collation. */
+export function asText(column: string, dialect: Dialect): string {
+  const cast = `CAST(${column} AS ${dialect === 'spark' ? 'STRING' : 'TEXT'})`
+  return dialect === 'duckdb' ? `${cast} COLLATE "binary"` : cast
+}
+
 export const temporaryName = () => `dunnart_${randomUUID().replaceAll('-', '')}`
 
 export const structType = (members: [string, string][]) =>

@@ -6,7 +6,8 @@ import { Encoded } from '../download.js'
 import type { Engine, EngineBatch, EngineField, Held } from '../engine.js'
 import { drivers, messageOf } from '../failures.js'
 import { temporaryTable } from '../sql.js'
-import { duckDbFiles } from './files.js'
+import { duckDbFiles, readsFiles } from './files.js'
+import { findCollations } from './ordering.js'
 import { typeOf } from './types.js'
 import { arraysOf } from './vectors.js'
 
@@ -66,8 +67,8 @@ export class DuckDbEngine implements Engine {
     } else throw invalid('the connection', 'a DuckDBConnection, or the path of a database', given)
   }
 
-  describe(sql: string, signal: AbortSignal): Promise<EngineField[]> {
-    return this.#inTurn(signal, async (connection) => {
+  async describe(sql: string, signal: AbortSignal): Promise<EngineField[]> {
+    const fields = await this.#inTurn(signal, async (connection) => {
       const prepared = await connection.prepare(sql)
       try {
         const field = (at: number) => ({ name: prepared.columnName(at), type: typeOf(prepared.columnType(at)) })
@@ -76,6 +77,10 @@ export class DuckDbEngine implements Engine {
         prepared.destroySync()
       }
     })
+    const firstRow = async (text: string) => (await (await this.#run(text, signal)).getRows())[0]!
+    // Files have no collations, and are slow to open once more.
+    const collated = await findCollations(sql, readsFiles(sql) ? [] : fields, firstRow)
+    return fields.map((field, at) => (collated[at] ? { ...field, type: null } : field))
   }
 
   /** DuckDB holds the whole answer first. The driver ends a streamed one quietly when it fails half way. */

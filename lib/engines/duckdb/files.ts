@@ -54,6 +54,8 @@ function readSql({ format, paths, options }: EngineFileSource): string {
   return `SELECT * FROM read_${format}(${[literal(patterns), 'union_by_name = true', ...args].join(', ')})`
 }
 
+export const readsFiles = (sql: string) => /^SELECT \* FROM read_(parquet|csv|json)\(\[/.test(sql)
+
 /** The names of the parts of a folder start with `prefix`. */
 function copySql(sql: string, { format, path, partitionBy, options }: EngineFileTarget, prefix: string): string {
   const { compression = 'zstd' } = options

@@ -85,7 +85,12 @@ function givenClient(client: Pg.Client & { _connecting?: boolean; _connected?: b
 
 /** @internal */
 export function connections(given: PostgresClient | string): Connections {
-  if (typeof given === 'string') return ownConnection(given)
+  if (typeof given === 'string') {
+    // `pg` would take any other text for a database on a host named "base", and send it there with its password.
+    if (/^(\w+:\/\/|socket:|\/)/.test(given)) return ownConnection(given)
+    const hint = 'write postgres://user:password@host:port/database'
+    throw new QueryError('INVALID_ARGUMENT', 'the URL of PostgreSQL is malformed', { hint })
+  }
   // The client itself is not shown, as it holds a password.
   if (typeof given?.query !== 'function') throw invalid('the client', 'a pg Client or Pool, or a URL', typeof given)
   if (!('totalCount' in given)) return givenClient(given as Pg.Client)

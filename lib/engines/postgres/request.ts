@@ -31,6 +31,8 @@ function sendCancel({ host, port, processID, secretKey }: Client): Promise<unkno
 export class Request {
   /** Those of the last statement that had any. */
   fields: PostgresField[] = []
+  /** A client with a `query_timeout` puts its own here, which stops its timer. */
+  callback = () => {}
   readonly #sql: string
   readonly #lease: Lease
   readonly #client: Client
@@ -144,6 +146,7 @@ export class Request {
   #finish(error?: Error & { severity?: string }): void {
     if (this.#outcome) return
     this.#outcome = { error }
+    this.callback()
     this.#resume()
     this.#wake()
     // A request that was stopped before its turn never touched the connection.
