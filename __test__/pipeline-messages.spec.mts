@@ -249,6 +249,7 @@ test('text past a limit is refused, in a short message', async (t) => {
       ['to_number(', ')'],
       ['', ' + 1'],
     ].map(([open, close]): [string, RegExp] => [nested(open!, close!, 50_000), /200 levels/]),
+    [nested('remainder(1, ', ')', 60), /500,000 parts/],
     [nested('look_up(', ', 1, 1, 2, 2, 3, 3, otherwise 0)', 60), /500,000 parts/],
     [nested('to_number(look_up(', ', 1, 1, 2, 2, 3, 3, otherwise 0))', 60), /500,000 parts/],
     [`t then widen name [g], value [v] giving [${Array.from({ length: 10_001 }, (_, at) => `c${at}`)}]`, /10,000 new/],
@@ -259,7 +260,7 @@ test('text past a limit is refused, in a short message', async (t) => {
     t.regex(message, pattern)
     t.true(message.length < 1000)
   }
-  await t.throwsAsync(showAs(nested('remainder(1, ', ')', 60), 'pyspark', TABLES), {
+  await t.throwsAsync(showAs(nested('split_text(to_text(', '), "-", 1)', 60), 'polars', TABLES), {
     message: /in a printed expression/,
   })
   await t.notThrowsAsync(checked(nested('', ' + 1', 199)))

@@ -183,6 +183,47 @@ test('each dialect of SQL has its own spellings', async (t) => {
   await t.throwsAsync(showAs(open, 'spark', SCHEMAS), { code: 'UNSUPPORTED', message: /^not built yet: .*giving/ })
 })
 
+test('a remainder neither overflows nor loses digits', async (t) => {
+  const numbers = ctx.sql(`from (values
+    (1999999999, 2000000000, 0.1::double, 1.25), (-8, 3, -2.5, -0.75), (8, -3, 1e-20, 3.00), (-6, -3, null, null)) as v(a, b, x, m)`)
+  const values = `[c] as remainder([a], 2000000000), [r] as remainder([a], [b]), [x] as remainder([x], 360),
+    [m] as remainder([m], -1)`
+  const answer = await numbers.pipe(`add ${values}`).collect()
+  t.deepEqual(answer.column('c'), [1999999999, 1999999992, 8, 1999999994])
+  t.deepEqual(answer.column('r'), [1999999999, 1, -1, 0])
+  t.deepEqual(answer.column('x'), [0.1, 357.5, 1e-20, null])
+  t.deepEqual(answer.column('m'), ['-0.75', '-0.75', '0.00', null])
+})
+
+test('the median of decimals interpolates past their places', async (t) => {
+  const prices = ctx.sql('from (values (0.1), (0.4)) as v(p)')
+  t.deepEqual(await valuesOf(prices.pipe('summarize [m] as median([p])'), 'm'), [0.25])
+  t.deepEqual(await valuesOf(prices.pipe('sort [p] then add [m] as rolling(median([p]), 2)'), 'm'), [null, 0.25])
+})
+
+test('a pattern stacks thousands of columns', async (t) => {
+  const cells = Array.from({ length: 2000 }, (_, at) => ({
+    site: `a|${at % 7}`,
+    year: `${1000 + at}`,
+    value: at || null,
+  }))
+  const wide = [{ _labels: 1, ...Object.fromEntries(cells.map(({ site, year, value }) => [`${site}_${year}`, value])) }]
+  const long = await run('wide then lengthen all_but [_labels] as name "{site}_{year}" then sort [year]', { wide })
+  t.deepEqual(
+    long.toArray(),
+    cells.map((cell) => ({ _labels: 1, ...cell })),
+  )
+})
+
+test('a printout refuses names that its library would misread', async (t) => {
+  const refused = (text: string, target: Target, message: RegExp) =>
+    t.throwsAsync(showAs(text, target, { 'a.b': { n: 'INT' }, a_b: { n: 'INT' } }), { code: 'UNSUPPORTED', message })
+  await refused('a.b then add_rows a_b', 'pandas', /both be the variable `a_b`/)
+  await refused('a.b then keep where matching(a_b, by [n])', 'polars', /both be the variable `a_b`/)
+  await refused('a_b then add [.by] as [n]', 'dplyr', /dplyr takes `.by`/)
+  await refused('a_b then add [*] as [n]', 'polars', /Polars takes `\*`/)
+})
+
 test('the printouts are chains in the idiom of each library', async (t) => {
   const text = 'depot.stock then keep where [qty] > 1 then add [sum] as [qty] * [price] then take 2'
   const printed = (target: Target) => showAs(text, target, { 'depot.stock': { qty: 'int', price: 'double' } })

@@ -237,7 +237,9 @@ function scalar(name: ScalarName, applied: Applied): Value {
   if (name === 'split_text' && third?.type === 'number') {
     throw mistyped(third.at, 'the piece is a whole number. Convert it with `round_below`')
   }
-  return { op: 'call', name, ...applied }
+  // Its plan repeats both arguments.
+  const size = name === 'remainder' ? 3 * applied.size + 2 * second!.size : applied.size
+  return { op: 'call', name, ...applied, size }
 }
 
 function aggregate(name: AggregateName, applied: Applied): Value {

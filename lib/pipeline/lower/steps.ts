@@ -8,10 +8,14 @@ import { alias, call, callAll, choice, column, lowerValue, NULL, number, over, s
 /** The most rows that a limit can state. No table has more. */
 const MOST_ROWS = Number.MAX_SAFE_INTEGER
 
+/** Each part of a union reads all columns of its input, so the plan of a `lengthen` grows with their square. */
+const MOST_STACKED_PARTS = 50
+
 interface Setting {
   /** The step of each table, by its name. */
   tables: ReadonlyMap<string, Step>
   keepsOrder: boolean
+  isPrinted: boolean
 }
 
 const after = (input: Step, ...steps: Fields[]) =>
@@ -26,9 +30,10 @@ const isPresent = (name: string) => call('is not null', column(name))
 const failure = (start: string, name: Node, end: string) =>
   call('error', call('||', call('||', text(start), name), text(end)))
 
-function computed({ values, by, order = [], op }: Operation<'add' | 'summarize'>): [string, Node][] {
+function computed(operation: Operation<'add' | 'summarize'>, { isPrinted }: Setting): [string, Node][] {
+  const { values, by, order = [], op } = operation
   const place = { by, order, isSummary: op === 'summarize' }
-  return values.map(([name, value]) => [name, lowerValue(value, place)])
+  return values.map(([name, value]) => [name, lowerValue(value, isPrinted, place)])
 }
 
 function joined(left: Step, { table, links }: Linked, { tables }: Setting, fields: object): Step {
@@ -83,12 +88,31 @@ function addCombinations(input: Step, { names, by, columns }: Operation<'add_com
   return new Step({ op: 'union', inputs: [after(input, select(all)), appended] })
 }
 
+/** Gives each old column a name that holds its labels, stacks them, and takes that name apart. */
+function stackByLabels(input: Step, { kept, labels, values, rows, columns }: Operation<'lengthen'>): Step {
+  const prefix = unusedPrefix('_labels', columns)
+  const used = new Set(rows.flatMap((row) => row.labels).join(''))
+  let mark = '|'
+  while (used.has(mark)) mark = String.fromCodePoint(mark.codePointAt(0)! + 1)
+  const names = rows.map((row) => [prefix, ...row.labels].join(mark))
+  const cells = rows.map(({ sources }, at) => alias(column(sources[0]!), names[at]!))
+  const piece = (label: string, at: number) =>
+    alias(call('split_part', column(prefix), text(mark), number(String(at + 2))), label)
+  return after(
+    input,
+    { op: 'select', columns: [...kept.map(column), ...cells] },
+    { op: 'unpivot', columns: names, name: prefix, value: values[0], keepNulls: true },
+    { op: 'select', columns: [...kept.map(column), ...labels.map(piece), column(values[0]!)] },
+  )
+}
+
 function lengthen(input: Step, operation: Operation<'lengthen'>): Step {
   const { kept, labels, values, rows } = operation
   if (isPlainStack(operation)) {
     const columns = rows.map(({ sources }) => sources[0])
     return after(input, { op: 'unpivot', columns, name: labels[0], value: values[0], keepNulls: true })
   }
+  if (values.length === 1 && rows.length > MOST_STACKED_PARTS) return stackByLabels(input, operation)
   const inputs = rows.map((row) => {
     const texts = labels.map((name, index) => alias(text(row.labels[index]!), name))
     const cells = values.map((name, index) => alias(column(row.sources[index]!), name))
@@ -127,7 +151,7 @@ function widen(input: Step, operation: Operation<'widen'>): Step {
 function lowerOperation(input: Step, operation: Operation, setting: Setting): Step {
   switch (operation.op) {
     case 'keep':
-      return after(input, filter(lowerValue(operation.test)))
+      return after(input, filter(lowerValue(operation.test, setting.isPrinted)))
     case 'matching': {
       const maintained = operation.keepsOrder ? 'left' : undefined
       return joined(input, operation.other, setting, { how: operation.isNegated ? 'anti' : 'semi', maintained })
@@ -138,9 +162,9 @@ function lowerOperation(input: Step, operation: Operation, setting: Setting): St
         operation.dropped ? { op: 'drop', columns: operation.dropped } : select(namesOf(operation.columns)),
       )
     case 'add':
-      return after(input, withColumns(computed(operation)))
+      return after(input, withColumns(computed(operation, setting)))
     case 'summarize':
-      return after(input, { op: 'agg', keys: operation.by, aggregates: computed(operation) })
+      return after(input, { op: 'agg', keys: operation.by, aggregates: computed(operation, setting) })
     case 'sort':
       return after(input, orderBy(sortKeys(operation.keys)))
     case 'take':
@@ -172,7 +196,7 @@ const lowerAll = (input: Step, operations: Operation[], setting: Setting) =>
 /** The plan by which a pipeline runs. Only our own engine keeps rows in order by itself. */
 export function lower(checked: Checked, tables: ReadonlyMap<string, Step>, isLocal: boolean): Step {
   const operations = arrange(checked, { isLazy: true, keepsOrder: isLocal }).flatMap((stage) => stage.operations)
-  return lowerAll(tables.get(checked.head.table.name)!, operations, { tables, keepsOrder: isLocal })
+  return lowerAll(tables.get(checked.head.table.name)!, operations, { tables, keepsOrder: isLocal, isPrinted: false })
 }
 
 /**
@@ -180,7 +204,7 @@ export function lower(checked: Checked, tables: ReadonlyMap<string, Step>, isLoc
  * read, so the plan stops short of it, and `pivot` tells the writer the rest.
  */
 export function lowerToPrint(checked: Checked, tables: ReadonlyMap<string, Step>): { step: Step; pivot?: object } {
-  const setting = { tables, keepsOrder: false }
+  const setting = { tables, keepsOrder: false, isPrinted: true }
   let step = after(tables.get(checked.head.table.name)!, { op: 'border' })
   for (const { operations } of arrange(checked, { isLazy: false, keepsOrder: false })) {
     const open = operations.find((each): each is Operation<'widen'> => each.op === 'widen' && !each.giving)

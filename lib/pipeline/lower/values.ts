@@ -45,6 +45,17 @@ function concatenated(parts: Node[]): Node {
     : call('||', concatenated(parts.slice(0, half)), concatenated(parts.slice(half)))
 }
 
+/** The divisor is added only where the signs differ, so the sum cannot overflow, and a float keeps its digits. */
+function remainder([a, b]: Node[], [dividend, divisor]: Value[]): Node {
+  const isByCount = divisor!.op === 'literal' && divisor!.type === 'integer' && Number(divisor!.value) > 0
+  if (isByCount && dividend!.type === 'integer') return call('pmod', a!, b!)
+  const rest = call('%', a!, b!)
+  return choice(call('<', call('*', call('sign', rest), call('sign', b!)), number('0')), call('+', rest, b!), rest)
+}
+
+/** The short form, which is how the language spells it in SQL. */
+const printedRemainder = ([a, b]: Node[]) => call('%', call('+', call('%', a!, b!), b!), b!)
+
 /** The engine's name for each function, or how to make it from others. */
 const CALLS: Record<RowFunction, string | ((args: Node[], values: Value[]) => Node)> = {
   '+': '+',
@@ -85,7 +96,7 @@ const CALLS: Record<RowFunction, string | ((args: Node[], values: Value[]) => No
   to_date: ([input]) => cast(input!, 'DATE'),
   round_below: ([input], [value]) => (value!.type === 'integer' ? input! : cast(call('floor', input!), 'BIGINT')),
   round_above: ([input], [value]) => (value!.type === 'integer' ? input! : cast(call('ceil', input!), 'BIGINT')),
-  remainder: ([a, b]) => call('%', call('+', call('%', a!, b!), b!), b!),
+  remainder,
   year: 'year',
   month: 'month',
   day: 'day',
@@ -139,14 +150,16 @@ function aggregated({ name }: Aggregate, args: Node[], { by, order, isSummary }:
   return over(name === 'join_rows' ? new Node(fields) : callAll(`${name}_value`, args), by, sortKeys(order), ALL_ROWS)
 }
 
-export function lowerValue(value: Value, place = ONE_ROW): Node {
+export function lowerValue(value: Value, isPrinted: boolean, place = ONE_ROW): Node {
   if (value.op === 'column') return column(value.name)
   if (value.op === 'literal') return constant(value)
-  const args = value.args.map((arg) => lowerValue(arg, place))
+  const args = value.args.map((arg) => lowerValue(arg, isPrinted, place))
+  // The median of decimals would be cut to their own places.
+  if ('name' in value && value.name === 'median' && value.args[0]!.type === 'number') args[0] = cast(args[0]!, 'DOUBLE')
   const framed = (input: Node, frame?: object) => over(input, place.by, sortKeys(place.order), frame)
   switch (value.op) {
     case 'call': {
-      const lowering = CALLS[value.name]
+      const lowering = isPrinted && value.name === 'remainder' ? printedRemainder : CALLS[value.name]
       return typeof lowering === 'string' ? callAll(lowering, args) : lowering(args, value.args)
     }
     case 'aggregate':

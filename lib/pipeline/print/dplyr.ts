@@ -70,7 +70,12 @@ function joinOptions({ table, links }: Linked): string {
   return `${name(table.name)}, by = join_by(${commas(keys)}), na_matches = "never"`
 }
 
+/** The arguments and pronouns of its verbs, and R's dots. `.data` may be cut short. */
+const OWN_NAMES = /^\.(d?|dat?|data|env|by|keep|before|after|groups|name|value|size|name_repair|vary|\.\.\d*|\.\d+)$/
+
 export class Dplyr extends Printer {
+  protected override readonly misread = { names: OWN_NAMES, library: 'dplyr', as: 'a word of its own' }
+
   protected readonly calls: Calls = {
     ...OPERATORS,
     is: comparison('=='),

@@ -2,7 +2,6 @@
 
 import type { AggregateName } from '../check/functions.js'
 import { type Column, isPlainStack, type Linked, namesOf, type Operation, type Type } from '../checked.js'
-import { notBuilt, quoted } from '../message.js'
 import { type Args, branchesOf, type Calls, type Code, commas, infix, type Operations } from './printer.js'
 import { isConstant, type Place, quote, type Reading, toCode, type Written } from './printer.js'
 import {
@@ -74,6 +73,7 @@ function ungrouped(value: Reading, args: Args): string {
 
 export class Polars extends PythonPrinter {
   protected readonly imports = 'import polars as pl'
+  protected override readonly misread = { names: /^(\*|\^.*\$)$/s, library: 'Polars', as: 'a pattern' }
 
   protected readonly calls: Calls = {
     ...PYTHON_OPERATORS,
@@ -182,13 +182,6 @@ export class Polars extends PythonPrinter {
       const checked = `with_columns(${this.column(name)}.cast(pl.Enum(${list(giving)})).cast(pl.String))`
       return [checked, `pivot(${quote(name)}, on_columns=${list(giving)}, ${cells})`]
     },
-  }
-
-  protected override chain(operations: Operation[]): string[] {
-    const all = [this.incoming, ...operations.map((operation) => operation.columns)].flat()
-    const pattern = all.find(({ name }) => /^(\*|\^.*\$)$/s.test(name))
-    if (!pattern) return super.chain(operations)
-    throw notBuilt(this.at, `Polars takes ${quoted(pattern.name)} for a pattern. Give the column another name`)
   }
 
   protected column(name: string): string {

@@ -4,7 +4,7 @@ import type { Checked, Column, Definition, Literal, Operation, RowFunction, Valu
 import { findPart, namesOf, unusedPrefix } from '../checked.js'
 import { called, columnValue, literal } from '../check/kinds.js'
 import { MOST_PRINTED, pastLimit } from '../limits.js'
-import type { Span } from '../message.js'
+import { notBuilt, quoted, type Span } from '../message.js'
 import { arrange } from '../order.js'
 
 /** An expression in a target's language. Within a template it gets the parentheses that an operand needs. */
@@ -97,6 +97,8 @@ export abstract class Printer {
   /** The columns that go into the operation at hand, and the place of its step. */
   protected incoming: Column[] = []
   protected at: Span = { start: 0, end: 0 }
+  /** The names of columns that the library takes for something else. */
+  protected readonly misread?: { names: RegExp; library: string; as: string }
 
   protected abstract readonly calls: Calls
   protected abstract readonly operations: Operations
@@ -120,6 +122,7 @@ export abstract class Printer {
 
   protected chain(operations: Operation[]): string[] {
     return operations.flatMap((operation) => {
+      this.#checkNames([...this.incoming, ...operation.columns])
       const print = this.operations[operation.op] as (operation: Operation) => string | string[]
       const calls = print(operation)
       this.incoming = operation.columns
@@ -175,6 +178,13 @@ export abstract class Printer {
       },
       { op: 'pick', dropped: [name], columns },
     ])
+  }
+
+  #checkNames(columns: Column[]): void {
+    if (!this.misread) return
+    const { names, library, as } = this.misread
+    const odd = columns.find(({ name }) => names.test(name))
+    if (odd) throw notBuilt(this.at, `${library} takes ${quoted(odd.name)} for ${as}. Give the column another name`)
   }
 
   #written(value: Value, place: Place): Written | Code {

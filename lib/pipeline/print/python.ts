@@ -1,6 +1,7 @@
 // What the three printouts in Python share.
 
 import type { Checked, Linked, Literal, Other, RowFunction } from '../checked.js'
+import { notBuilt, quoted } from '../message.js'
 import type { TableName } from '../syntax.js'
 import { type Args, type Code, commas, loose, OPERATORS, Printer, quote } from './printer.js'
 
@@ -43,9 +44,18 @@ export const unlikeKeys = ({ links }: Linked) =>
 export abstract class PythonPrinter extends Printer {
   protected abstract readonly imports: string
   protected readonly missing: string = 'None'
+  /** The table that each variable stands for. */
+  readonly #tables = new Map<string, string>()
 
   protected table({ table }: Other): string {
-    return variable(table)
+    const name = variable(table)
+    const owner = this.#tables.get(name) ?? table.name
+    if (owner !== table.name) {
+      const both = `${quoted(owner)} and ${quoted(table.name)} would both be the variable ${quoted(name)}`
+      throw notBuilt(table.at, `${both}. Pass one of them under another name`)
+    }
+    this.#tables.set(name, owner)
+    return name
   }
 
   protected literal({ value, type }: Literal): string {
