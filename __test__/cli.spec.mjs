@@ -52,6 +52,7 @@ test('a query may end as the name of a file does, and a file that is not there i
 test('piped rows may be read twice', async (t) => {
   const { pipe } = workplace()
   t.deepEqual(await pipe('a\n1\n', 'from stdin; from stdin'), ok('a\n1\na\n1\n'))
+  t.deepEqual(await pipe('a\n1\n', 'with s as (from stdin) from s join s as t using (a)'), ok('a\n1\n'))
   t.deepEqual(await pipe('k,name,value\n1,a,2\n1,b,3\n', 'stdin then widen by [k]', '-o', '-'), ok('k,a,b\n1,2,3\n'))
 })
 

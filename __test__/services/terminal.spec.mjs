@@ -47,6 +47,15 @@ test('control characters in data, names and errors do not reach a terminal', asy
   }
 })
 
+test('no name with a control character is completed', async (t) => {
+  const { type, ended } = terminal(t, workplace({ 'bad.csv': 'qq\x1b[2J,qqfine\n1,2\n' }).cwd, 'bad.csv')
+  await type('', /dunnart> /)
+  await type('from bad select qq', /qq/)
+  await type('\t', /fine/)
+  await type('\x15\x04', /^/)
+  t.is((await ended).status, 0)
+})
+
 test('the prompt completes names, cancels only the query, and keeps a history', async (t) => {
   const { cwd } = workplace()
   const { type, ended } = terminal(t, cwd, 'sales.csv')

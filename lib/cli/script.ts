@@ -72,5 +72,7 @@ export function isComplete(script: string): boolean {
 /** Whether the script may read the table `stdin` twice. To say so wrongly costs only memory. */
 export function mayRereadInput(script: string): boolean {
   const mentions = script.match(/\bstdin\b(?!\.)/gi)?.length ?? 0
-  return mentions > 1 || (mentions === 1 && /\b(view|pivot|widen|add_combinations)\b/i.test(script))
+  return (
+    mentions > 1 || (mentions === 1 && /\b(with(?!\s+ties)|view|pivot|widen|lengthen|add_combinations)\b/i.test(script))
+  )
 }
