@@ -70,6 +70,12 @@ test.serial('a type that we lack is text, and a number that does not fit is an e
   await t.throwsAsync(postgres.nativeSql('select 1::numeric / 3 as n').toArray(), fails('TYPE_MISMATCH', /0\.333/))
 })
 
+test.serial('an array starts at one, whatever its bounds', async (t) => {
+  const arrays = postgres.nativeSql("select '[5:6]={7,8}'::int[] as a, '{}'::int[] as empty, null::int[] as absent")
+  const expected = { a: [7, 8], empty: [], absent: null, first: 7, same: true }
+  t.deepEqual(await arrays.withColumnsSql('a[1] as first, a = [7, 8] as same').toArray(), [expected])
+})
+
 test.serial('the owner of the client may use it within a loop over its rows', async (t) => {
   let rows = 0
   for await (const batch of postgres.nativeSql(`select n, repeat('x', 500) as pad from (${numbers(200_000)}) t`)) {

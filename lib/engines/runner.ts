@@ -14,7 +14,7 @@ import type { RemoteContext } from './context.js'
 import { columnarBatches, downloadStep } from './download.js'
 import type { Engine, EngineBatch, EngineFileSource, Held } from './engine.js'
 import { hasCode, messageOf, refusal } from './failures.js'
-import { asText, quoteName, spell, subquery, tableName } from './sql.js'
+import { conformed, quoteName, spell, subquery, tableName } from './sql.js'
 import { writeFiles } from './write.js'
 
 const tableStep = (table: RemoteTable) => new Step({ op: 'remote', ...table })
@@ -159,11 +159,9 @@ export class Runner implements Remote {
     const { dialect } = this.#engine
     const fields = await this.#engine.describe(query, signal).catch(this.#rethrow)
     const schema = fields.map(({ name, type }): [string, string] => [name, type ?? 'VARCHAR'])
-    if (fields.every(({ type }) => type !== null)) return table ? { table, schema } : { query, schema }
-    const items = fields.map(({ name, type }) => {
-      const column = quoteName(name, dialect)
-      return type === null ? `${asText(column, dialect)} AS ${column}` : column
-    })
+    const items = fields.map(({ name, type }) => conformed(quoteName(name, dialect), type, dialect))
+    if (items.every((item, at) => item === quoteName(fields[at]!.name, dialect)))
+      return table ? { table, schema } : { query, schema }
     return { query: `SELECT ${items.join(', ')} FROM ${subquery(query)}`, schema }
   }
 

@@ -18,9 +18,16 @@ export const tableName = (parts: string[], dialect: Dialect) => parts.map((part)
 export const subquery = (sql: string) => `(\n${sql}\n) AS given`
 
 /** A column as text that compares by its bytes. In DuckDB a cast keeps a collation. */
-export function asText(column: string, dialect: Dialect): string {
+function asText(column: string, dialect: Dialect): string {
   const cast = `CAST(${column} AS ${dialect === 'spark' ? 'STRING' : 'TEXT'})`
   return dialect === 'duckdb' ? `${cast} COLLATE "binary"` : cast
+}
+
+/** A select item under which a column behaves as our `type` does, or as text if that is null. */
+export function conformed(column: string, type: string | null, dialect: Dialect): string {
+  if (type === null) return `${asText(column, dialect)} AS ${column}`
+  // PostgreSQL's arrays may start at any index, but a slice starts at one.
+  return dialect === 'postgres' && type.endsWith('[]') ? `${column}[:] AS ${column}` : column
 }
 
 export const temporaryName = () => `dunnart_${randomUUID().replaceAll('-', '')}`
