@@ -90,12 +90,13 @@ for (const [place, ctx] of Object.entries({ files, memory })) {
 test('text is dealt out by file, and the driver reads that of the other side', async (t) => {
   const { engine, stages } = inProcess({ fragments: 9 })
   await assertAsHere(t, texts.sql('from sales'), engine, { orderBy: true })
+  await assertAsHere(t, texts.sql('select list(id) from (from sales union all from sales) where id % 400 = 0'), engine)
   await assertAsHere(
     t,
     texts.sql('select town, list(id order by id) from sales join shops using (shop) group by 1'),
     engine,
   )
-  t.deepEqual(stages, [5, 5])
+  t.deepEqual(stages, [5, 9, 5])
 })
 
 test('all queries of TPC-H but the one that sorts rows which nothing has reduced', async (t) => {

@@ -21,7 +21,12 @@ export function assertSameProfile(t: ExecutionContext, actual: DatasetProfileVie
     })
   const differ = (pattern: RegExp, by: number) => differences(figures(actual, pattern), figures(expected, pattern), by)
   t.deepEqual(differ(/^(counts|types|ints)\/|^distribution\/(n|min|max|mean|stddev)$/, 1e-9), [])
-  t.deepEqual(differ(/^cardinality\/est$|^distribution\/median$/, 0.06), [])
+  t.deepEqual(differ(/^cardinality\/est$/, 0.06), [])
+  // The error of a quantile is one of rank.
+  for (const column of expected.getColumns().filter((it) => Number.isFinite(it.quantile(0.5)))) {
+    const median = actual.getColumn(column.name)!.quantile(0.5)!
+    t.true(column.quantile(0.48)! <= median && median <= column.quantile(0.52)!, column.name)
+  }
 }
 
 /** The last column holds the profiles, and the others their keys. */

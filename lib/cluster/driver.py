@@ -113,13 +113,13 @@ def spark_tasks(settings: Settings, batches: Iterable[Any]) -> Iterator[tuple[in
 
     def attaching(held: list[Any]) -> tuple[int, bytes]:
         sink, table = pa.BufferOutputStream(), pa.Table.from_batches(held)
-        table = table.rename_columns([f"c{at}" for at in range(table.num_columns)])
         with pa.ipc.new_stream(sink, table.schema) as writer:
             writer.write_table(table)
         return 0, pack(b"0", sink.getvalue().to_pybytes())
 
     held, size = [], 0
     for batch in batches:
+        assert batch.num_columns > 0
         if "attachedBytes" not in settings:
             for part, *own in zip(*(column.to_pylist() for column in batch.columns), strict=True):
                 yield part, own[0] if own else pack(b"%d" % part)

@@ -15,6 +15,14 @@ const MAP_IN_ARROW = 207
 /** Spark takes requests of up to 128 MiB, unless it is told otherwise. */
 const REQUEST_BYTES = 100 << 20
 
+/** Spark drops the columns that a function does not name. */
+export interface Input {
+  relation: Relation
+  columns: string[]
+}
+
+export const named = (columns: string[]) => columns.map((name) => ({ column: { name } }))
+
 /** How `on_spark` takes its input and gives its output, if not as tasks and replies. */
 interface Manner {
   /** The input is rows, of which so many bytes at a time are attached to the set's one task. */
@@ -89,23 +97,25 @@ export class SparkRunner implements Runner {
   }
 
   /** A row for each task. Where they differ only in their numbers, each is a partition too. */
-  async tasks({ own }: TaskSet, parts = [...own.keys()]): Promise<Relation> {
-    if (parts.every((part) => pack([String(part)]).equals(own[part]!)))
-      return { range: { start: parts[0]!, end: parts.at(-1)! + 1, step: 1, partitions: parts.length } }
+  async tasks({ own }: TaskSet, parts = [...own.keys()]): Promise<Input> {
+    const range = { start: parts[0]!, end: parts.at(-1)! + 1, step: 1, partitions: parts.length }
+    if (parts.every((part) => pack([String(part)]).equals(own[part]!))) return { relation: { range }, columns: ['id'] }
     const { Binary, Int64, Table, tableToIPC, vectorFromArray } = await importArrow()
     const bytes = parts.map((part) => own[part]!)
     const columns = { part: vectorFromArray(parts.map(BigInt), new Int64()), own: vectorFromArray(bytes, new Binary()) }
-    return { local: { ipc: tableToIPC(new Table(columns), 'stream') } }
+    return { relation: { local: { ipc: tableToIPC(new Table(columns), 'stream') } }, columns: Object.keys(columns) }
   }
 
-  map(input: Relation, { common, command }: TaskSet, { attachedBytes, rows }: Manner = {}): Relation {
+  map({ relation, columns }: Input, { common, command }: TaskSet, { attachedBytes, rows }: Manner = {}): Relation {
     const python = {
       output: { unparsed: { text: rows ?? 'part BIGINT, reply BINARY' } },
       kind: MAP_IN_ARROW,
       pickle: pickled({ command, attachedBytes, givesRows: rows !== undefined }, common),
       version: this.#python,
     }
-    return { map: { input, function: { name: 'dunnart', isDeterministic: true, python } } }
+    return {
+      map: { input: relation, function: { name: 'dunnart', isDeterministic: true, of: named(columns), python } },
+    }
   }
 
   /** `work` makes its relations anew each time. What a worker has reported is thrown as it would be here. */

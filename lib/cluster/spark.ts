@@ -17,7 +17,7 @@ import type { Resolution } from '../stream/resolution.js'
 import { Cluster, runOptions } from './cluster.js'
 import type { ClusterOptions } from './options.js'
 import type { TaskSet } from './runner.js'
-import { fitsOneRequest, type SparkRunner } from './spark-runner.js'
+import { fitsOneRequest, named, type SparkRunner } from './spark-runner.js'
 
 /** Of a table's rows, to be profiled at a time. */
 const ATTACHED_BYTES = 64 << 20
@@ -80,7 +80,9 @@ export class SparkCluster extends Cluster {
     const { profiling, signal } = placement
     const spark = stream.runtime.remote?.context ?? this.#spark
     if (!profiling || !(spark.engine instanceof SparkEngine)) return undefined
-    const [engine, fields] = [spark.engine, await stream.schema({ signal })]
+    // Spark's SQL has no profiles, so that of its table is bound as the same profile of no rows.
+    const bound = stream.runtime.remote ? profiling.of(this.#empty(await profiling.rows.schema({ signal }))) : stream
+    const [engine, fields] = [spark.engine, await bound.schema({ signal })]
     const columns = positional(fields)
     if (!columns.every(sparkType) || (columns.length === 1 && !stream.runtime.remote)) return undefined
     const rows = columns.map((column) => `${column.name} ${sparkType(column)}`).join(', ')
@@ -88,7 +90,7 @@ export class SparkCluster extends Cluster {
 
     const work = async (resolution: Resolution) => {
       const partials = await (stream.runtime.remote
-        ? this.#ofTable(placement, resolution)
+        ? this.#ofTable(bound, placement, resolution)
         : this.#ofFragments(stream, placement))
       if (!partials) return undefined
       const last = columns.at(-1)!.name
@@ -101,9 +103,12 @@ export class SparkCluster extends Cluster {
         const input = partials(rows)
         const shuffled: Relation =
           keys.length > 0
-            ? { byKey: { input, keys: keys.map((name) => ({ column: { name } })), partitions: placement.partitions } }
+            ? { byKey: { input, keys: named(keys), partitions: placement.partitions } }
             : { gather: { input, partitions: 1, shuffles: true } }
-        const merged = this.#runner.map(shuffled, set, { rows, attachedBytes: Number.MAX_SAFE_INTEGER })
+        const merged = this.#runner.map({ relation: shuffled, columns: [...keys, last] }, set, {
+          rows,
+          attachedBytes: Number.MAX_SAFE_INTEGER,
+        })
         const view = await engine.view(merged, resolution.signal)
         try {
           const names = Object.fromEntries(fields.map(({ name }, at) => [columns[at]!.name, name]))
@@ -124,12 +129,14 @@ export class SparkCluster extends Cluster {
     return (rows) => this.#runner.map(input, set, { rows })
   }
 
-  /** The task is that of the same profile of no rows. Spark attaches those of each partition in their place. */
-  async #ofTable(placement: Placement, resolution: Resolution): Promise<Partials> {
-    const { rows: table, of } = placement.profiling!
-    const { tasks, set } = (await this.#unmerged(of(this.#empty(await resolution.schemaOf(table.step))), placement))!
-    const read = table.select(tasks.dealt[0]!.map(({ name }) => name))
-    const input = { sql: { text: await table.runtime.remote!.sql(read.step, resolution) } }
+  /** The task is that of `bound`, which has no rows. Spark attaches those of each partition in their place. */
+  async #ofTable(bound: DataStream, placement: Placement, resolution: Resolution): Promise<Partials> {
+    const table = placement.profiling!.rows
+    const { tasks, set } = (await this.#unmerged(bound, placement))!
+    const names = tasks.dealt[0]!.map(({ name }) => name)
+    const columns = names.map((_, at) => `c${at}`)
+    const read = table.select(names).rename(Object.fromEntries(names.map((name, at) => [name, columns[at]!])))
+    const input = { relation: { sql: { text: await table.runtime.remote!.sql(read.step, resolution) } }, columns }
     return (rows) => this.#runner.map(input, set, { rows, attachedBytes: ATTACHED_BYTES })
   }
 

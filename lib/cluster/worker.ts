@@ -49,6 +49,9 @@ export async function runTask(task: Uint8Array, signal?: AbortSignal): Promise<U
   moveTo(order.folder)
   const context = contextOf(order)
   const job = new Job(context.runtime, { steps: [], callables: [] }, { signal, onSkippedRows() {} })
+  // A write that waits for its last parts to arrive stops only when their requests do.
+  const end = () => job.end()
+  signal?.addEventListener('abort', end)
   try {
     return await job.commit(fragment)
   } catch (error) {
@@ -57,7 +60,8 @@ export async function runTask(task: Uint8Array, signal?: AbortSignal): Promise<U
     const { code, message, hint, position, file } = error
     return reply({ failure: { code, message, hint, position, file } })
   } finally {
-    job.end()
+    signal?.removeEventListener('abort', end)
+    end()
     await job.settled()
     await context.close()
   }

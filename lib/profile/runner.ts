@@ -32,12 +32,12 @@ export interface ProfileRunner {
 
 export type ProfileEngine = Context | ProfileRunner
 
-function local({ partitions, conf, profiling: _, ...options }: Placement): RunOptions {
+function local({ partitions, conf, signal, onProgress, onSkippedRows }: Placement): RunOptions {
   if (conf !== undefined) {
     const hint = 'set its options where the context is made'
     throw new QueryError('INVALID_ARGUMENT', 'engineConf cannot change a context that exists', { hint })
   }
-  return { ...options, [MOST_THREADS]: partitions } as RunOptions
+  return { signal, onProgress, onSkippedRows, [MOST_THREADS]: partitions } as RunOptions
 }
 
 /** Runs each stream in its own context. */

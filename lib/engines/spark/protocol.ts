@@ -30,7 +30,7 @@ message Function {
   message Text { string text = 1; }
   message Output { Text unparsed = 24; }
   message Python { Output output = 1; int32 kind = 2; bytes pickle = 3; string version = 4; }
-  string name = 1; bool isDeterministic = 2; Python python = 4;
+  string name = 1; bool isDeterministic = 2; repeated Relation.Key of = 3; Python python = 4;
 }
 message Command {
   message Write {
