@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use dunnart_kernels as kernels;
+
 use super::{Leaf, Piece, Place, Span, Store};
 use crate::rows::{Key, RowKeys, count_leading};
 
@@ -14,10 +16,45 @@ const SAMPLE: usize = 8;
 /// How many searches go in step.
 const TOGETHER: usize = 64;
 
+const PIECES_IN_LINE: usize = 64 / size_of::<Piece>();
+
 /// Keys that are those of the rows from `place` on, within one piece, or else that all belong just before it.
 pub(super) struct Stretch {
     pub place: Place,
     pub keys: Range<u32>,
+}
+
+/// A search for one key within a piece.
+struct Search<'a> {
+    keys: &'a RowKeys,
+    key: Key<'a>,
+    lead: u128,
+    /// Those that may still be the first that is not below the key.
+    rows: Range<usize>,
+    /// Of the rows on either side of those.
+    leads: [u128; 2],
+}
+
+impl Search<'_> {
+    /// Where the key would be if keys were evenly spread. That takes a few steps, or else they are not, and it bisects.
+    fn guess(&self, step: usize) -> usize {
+        const EVEN_STEPS: usize = 6;
+        let ([low, high], Range { start, end }) = (self.leads, self.rows.clone());
+        if step >= EVEN_STEPS || high <= low {
+            return start.midpoint(end - 1);
+        }
+        let excess_bits = (u128::BITS - u32::BITS).saturating_sub((high - low).leading_zeros());
+        let [part, whole] = [self.lead.clamp(low, high), high].map(|lead| ((lead - low) >> excess_bits) as u64);
+        start + (part * (end - start) as u64 / (whole + 1)) as usize
+    }
+
+    fn probe(&mut self, row: usize) {
+        let found = self.keys.get(row);
+        let lead = found.lead();
+        let is_below = lead < self.lead || lead == self.lead && found < self.key;
+        self.leads[usize::from(!is_below)] = lead;
+        self.rows = std::hint::select_unpredictable(is_below, row + 1..self.rows.end, self.rows.start..row);
+    }
 }
 
 impl Store {
@@ -29,7 +66,7 @@ impl Store {
         }
         let span = self.rest_of_piece(from);
         let is_near = from.row > 0 && key <= self.keys_of(span).get(span.rows().end - 1);
-        let place = if is_near { from } else { self.piece_for(key, from) };
+        let place = if is_near { from } else { self.piece_for(key, self.leaf_for(key, from)) };
         let span = if is_near { span } else { self.rest_of_piece(place) };
         self.advanced(place, self.keys_of(span).seek(span.rows(), key) as u32 - span.start)
     }
@@ -55,46 +92,63 @@ impl Store {
         span.part(place.row..span.len)
     }
 
-    /// The start of the last piece after `from` that does not start above `key`, or else `from`, which is a row.
-    fn piece_for(&self, key: Key<'_>, from: Place) -> Place {
-        let lead = key.lead();
-        let starts_by = |piece: &Piece| {
-            piece.lead < lead || piece.lead == lead && self.keys_of(piece.span).get(piece.span.start as usize) <= key
-        };
-        let leaf_starts_by = |leaf: &Leaf| leaf.lead < lead || leaf.lead == lead && starts_by(&leaf.pieces[0]);
-        let (leaves, mut place) = (&self.leaves[from.leaf as usize + 1..], from);
-        if let passed @ 1.. = count_leading(leaves.len(), |at| leaf_starts_by(&leaves[at])) {
-            place = Place { leaf: from.leaf + passed as u32, ..Place::START };
-        }
-        let pieces = &self.leaves[place.leaf as usize].pieces[place.piece as usize + 1..];
-        if let passed @ 1.. = count_leading(pieces.len(), |at| starts_by(&pieces[at])) {
-            place = Place { piece: place.piece + passed as u32, row: 0, ..place };
-        }
-        place
+    #[inline]
+    fn starts_by(&self, piece: &Piece, key: Key<'_>, lead: u128) -> bool {
+        piece.lead < lead || piece.lead == lead && self.keys_of(piece.span).get(piece.span.start as usize) <= key
     }
 
-    /// As [`Self::seek`] for each key. The bisections take each step together, which keeps many cache misses in flight.
-    fn seek_together(&self, keys: &RowKeys, which: Range<usize>, mut from: Place) -> Vec<Place> {
-        let open = |at| {
-            from = self.piece_for(keys.get(at), from);
-            let span = self.rest_of_piece(from);
-            (from, self.keys_of(span), span.rows(), span.start)
-        };
-        let mut searches: Vec<_> = which.clone().map(open).collect();
-        while searches.iter().any(|(_, _, rows, _)| !rows.is_empty()) {
-            searches.iter().for_each(|(_, own, rows, _)| own.prefetch(rows.start.midpoint(rows.end)));
-            for ((_, own, rows, _), at) in
-                searches.iter_mut().zip(which.clone()).filter(|(search, _)| !search.2.is_empty())
-            {
-                let middle = rows.start.midpoint(rows.end);
-                *rows = std::hint::select_unpredictable(
-                    own.get(middle) < keys.get(at),
-                    middle + 1..rows.end,
-                    rows.start..middle,
-                );
-            }
+    /// The start of the last leaf after `from` that does not start above `key`, or else `from`, which is a row.
+    fn leaf_for(&self, key: Key<'_>, from: Place) -> Place {
+        let (lead, leaves) = (key.lead(), &self.leaves[from.leaf as usize + 1..]);
+        let starts_by =
+            |leaf: &Leaf| leaf.lead < lead || leaf.lead == lead && self.starts_by(&leaf.pieces[0], key, lead);
+        match count_leading(leaves.len(), |at| starts_by(&leaves[at])) {
+            0 => from,
+            passed => Place { leaf: from.leaf + passed as u32, ..Place::START },
         }
-        searches.into_iter().map(|(place, _, rows, first)| self.advanced(place, rows.start as u32 - first)).collect()
+    }
+
+    /// As [`Self::leaf_for`], of the pieces in the leaf of `from`.
+    fn piece_for(&self, key: Key<'_>, from: Place) -> Place {
+        let (lead, pieces) = (key.lead(), &self.leaves[from.leaf as usize].pieces[from.piece as usize + 1..]);
+        match count_leading(pieces.len(), |at| self.starts_by(&pieces[at], key, lead)) {
+            0 => from,
+            passed => Place { piece: from.piece + passed as u32, row: 0, ..from },
+        }
+    }
+
+    /// As [`Self::seek`] for each key. The searches take each step together, which keeps many cache misses in flight.
+    fn seek_together(&self, keys: &RowKeys, which: Range<usize>, mut from: Place) -> Vec<Place> {
+        let enter = |at| {
+            let before = from.leaf;
+            from = self.leaf_for(keys.get(at), from);
+            let pieces = if from.leaf == before { &[] } else { &self.leaves[from.leaf as usize].pieces[..] };
+            (0..pieces.len()).step_by(PIECES_IN_LINE).for_each(|piece| kernels::prefetch(pieces, piece));
+            (keys.get(at), from)
+        };
+        let entries: Vec<_> = which.map(enter).collect();
+        let open = |(key, entry)| {
+            let from = self.piece_for(key, entry);
+            let span = self.rest_of_piece(from);
+            let leads = [from, self.advanced(from, span.len)].map(|place| self.lead_of_piece(place));
+            (from, span.start, Search { keys: self.keys_of(span), key, lead: key.lead(), rows: span.rows(), leads })
+        };
+        let mut all: Vec<_> = entries.into_iter().map(open).collect();
+        let mut probes = Vec::with_capacity(all.len());
+        for step in 0.. {
+            let open = all.iter().enumerate().filter(|(_, (.., search))| !search.rows.is_empty());
+            probes.extend(open.map(|(at, (.., search))| (at, search.guess(step))));
+            if probes.is_empty() {
+                break;
+            }
+            probes.iter().for_each(|&(at, row)| all[at].2.keys.prefetch(row));
+            probes.drain(..).for_each(|(at, row)| all[at].2.probe(row));
+        }
+        all.into_iter().map(|(place, first, search)| self.advanced(place, search.rows.start as u32 - first)).collect()
+    }
+
+    fn lead_of_piece(&self, place: Place) -> u128 {
+        self.leaves.get(place.leaf as usize).map_or(u128::MAX, |leaf| leaf.pieces[place.piece as usize].lead)
     }
 
     /// Where keys are, which ascend. Either all `are_there`, or none is.
