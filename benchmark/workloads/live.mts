@@ -83,11 +83,16 @@ async function besideDeephaven(options: Options, cases: Case[]): Promise<string[
   ]
 }
 
-async function smallCycles({ scale, threads }: Options): Promise<string[]> {
+async function smallCycles({ scale, threads, runs }: Options): Promise<string[]> {
   async function compared(build: Growth['build'], sizes: Pick<Growth, 'rows' | 'keys'>[]) {
-    const times = []
-    for (const size of sizes)
-      times.push(await callInChild<typeof growth>(own('growth.mts'), { build, threads, ...size }))
+    const times = sizes.map(() => Infinity)
+    for (let run = 0; run < runs; run++) {
+      for (const [at, size] of sizes.entries())
+        times[at] = Math.min(
+          times[at]!,
+          await callInChild<typeof growth>(own('growth.mts'), { build, threads, ...size }),
+        )
+    }
     return [build, ...times.map(figure), ratio(times[1]! / times[0]!)]
   }
   const lengths = [SMALL_TABLE_ROWS, Math.ceil(scale * LARGE_ROWS_PER_SCALE)]
@@ -107,7 +112,7 @@ async function smallCycles({ scale, threads }: Options): Promise<string[]> {
   )
   return [
     `## A cycle of ${counted(SMALL_CYCLE_ROWS)} rows in ${TOUCHED_KEYS} keys`,
-    'Median milliseconds.',
+    `Median milliseconds, in the best of ${runs} processes.`,
     table(['Rows in the table', ...lengths.map(counted), 'Growth'], byLength),
     table(['Constituents', ...counts.map(counted), 'Growth'], [byKeys]),
   ]
