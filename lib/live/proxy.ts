@@ -35,6 +35,10 @@ export class PartitionedProxy extends Operators<PartitionedProxy, LiveTable | Pa
     this.sanityCheckJoins = options.sanityCheckJoins
   }
 
+  override release(): void {
+    this.target.release()
+  }
+
   /** @internal */
   get names(): string[] {
     return this.target.constituentSchema.map(({ name }) => name)

@@ -81,7 +81,11 @@ export async function pump({ client, topic, reader, table, badMessages, ...decod
       await table.ready()
     }
   } catch (error) {
-    if (!stopping.signal.aborted) table.fail(kafkaError(topic, error))
+    try {
+      if (!stopping.signal.aborted) table.fail(kafkaError(topic, error))
+    } catch {
+      // The table has ended by itself: its graph may have closed while the client was connecting.
+    }
     await stop()
   }
 }
