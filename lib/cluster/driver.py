@@ -13,6 +13,7 @@ import struct
 import subprocess
 import sys
 import threading
+import zipimport
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import IO, Any
@@ -137,6 +138,10 @@ def on_spark(settings_json: bytes, common: bytes, batches: Iterable[Any]) -> Ite
     """For `mapInArrow`. It gives each task's number and reply, or else the rows within the replies."""
     import pyarrow as pa
 
+    # Before each task Spark has every importer reread its archive. One that is dropped here is made again when needed.
+    for path, importer in list(sys.path_importer_cache.items()):
+        if isinstance(importer, zipimport.zipimporter):
+            del sys.path_importer_cache[path]
     settings = json.loads(settings_json)
     for part, own in spark_tasks(settings, batches):
         reply = run_task(settings, common, own)
