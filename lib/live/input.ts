@@ -45,12 +45,14 @@ class Inlet {
     if (!this.#hasRoom) await this.#until(() => this.#hasRoom)
   }
 
-  async taken(): Promise<void> {
+  async taken(table: LiveTable): Promise<void> {
     this.#checkOpen()
     const { cycles } = this.#driver
     // A cycle that is under way may have the rows already.
     if (this.#handle.queuedRows === 0) await this.#driver.inTurn(async () => {})
     else await this.#until(() => this.#driver.cycles > cycles || this.#handle.queuedRows === 0)
+    // This rejects if the cycle failed the table instead.
+    await table.size()
   }
 
   fail(error: Error): void {
@@ -131,7 +133,7 @@ abstract class FedTable extends LiveTable implements Fed {
   }
 
   taken(): Promise<void> {
-    return this.inlet.taken()
+    return this.inlet.taken(this)
   }
 
   fail(error: Error): void {
@@ -206,7 +208,7 @@ export class PartitionedInputTable extends PartitionedTable implements Fed {
   }
 
   taken(): Promise<void> {
-    return this.#inlet.taken()
+    return this.#inlet.taken(this.table)
   }
 
   fail(error: Error): void {

@@ -1,7 +1,6 @@
 // The text that says which columns a join matches, and which it brings.
 
 import { invalid, QueryError } from '../error.js'
-import type { Field } from '../result/table.js'
 import { optionalNames, type Some } from '../stream/arguments.js'
 import type { Operation } from './driver.js'
 
@@ -40,20 +39,6 @@ function brought(joins: unknown, on: Pair[], [left, right]: Sides, ahead: string
 
 /** The names of the columns on each side. */
 export type Sides = [left: readonly string[], right: readonly string[]]
-
-const TIMESTAMPS = ['TIMESTAMP_NS', 'TIMESTAMP WITH TIME ZONE']
-
-/** The type that holds both a `TIMESTAMPTZ` and a `TIMESTAMP_NS` has only microseconds, so it would match wrong rows. */
-export function checkPrecision({ on, stamp }: Operation, left: readonly Field[], right: readonly Field[]): void {
-  for (const names of [...(on as Pair[]), ...(stamp ? [stamp as Pair] : [])]) {
-    const fields = [left, right].map((side, at) => side.find(({ name }) => name === names[at]))
-    const [exact, zoned] = TIMESTAMPS.map((type) => fields.find((field) => field?.type === type))
-    if (!exact || !zoned) continue
-    const message = `cannot match "${exact.name}", which is ${exact.type}, with "${zoned.name}", which is ${zoned.type}`
-    const hint = `give the second nanoseconds too: update('${zoned.name} = ${zoned.name} + 0')`
-    throw new QueryError('TYPE_MISMATCH', message, { hint })
-  }
-}
 
 export function naturalJoin(entries: unknown, joins: unknown, sides: Sides): Operation {
   if (entries === undefined) throw invalid('on', 'the columns to match', entries)

@@ -12,7 +12,7 @@ import type { Dataset } from '../stream/data-stream.js'
 import { type Aggregation, aggregatesOf } from './aggregations.js'
 import type { Operation } from './driver.js'
 import { derived, reading, scoped } from './held.js'
-import { checkPrecision, type Names } from './matches.js'
+import type { Names } from './matches.js'
 import { Operators } from './operators.js'
 import { PartitionedTable } from './partitioned.js'
 import { snapshot, type SnapshotOptions } from './snapshot.js'
@@ -201,7 +201,6 @@ export class LiveTable extends Operators<LiveTable, LiveTable> {
 
   /** @internal */
   derive(operation: Operation, right?: LiveTable): LiveTable {
-    if (right) checkPrecision(operation, this.schema, right.schema)
     return new LiveTable(...derived(operation, right ? [this, right] : [this]))
   }
 

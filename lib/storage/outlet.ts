@@ -10,10 +10,10 @@ export const OUTLET_URL = 'stream://output'
 export class Outlet {
   readonly #stream: Writable
   #sent: Promise<void> = Promise.resolve()
-  #fail = (_: unknown) => {}
-  readonly #onError = (error: unknown) => this.#fail(error)
+  #fail?: (error: unknown) => void
+  readonly #onError = (error: unknown) => this.#fail?.(error)
   /** A closed HTTP response never calls back. */
-  readonly #onClose = () => this.#fail(new Fault('IO', 'the stream was closed'))
+  readonly #onClose = () => this.#fail?.(new Fault('IO', 'the stream was closed'))
 
   constructor(stream: Writable) {
     this.#stream = stream.on('error', this.#onError).on('close', this.#onClose)

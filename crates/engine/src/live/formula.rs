@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use dunnart_expr::{ColumnId, Expr};
+use dunnart_expr::{Clock, ColumnId, Expr};
 use dunnart_frontend::{Request, Statement, wire};
 use dunnart_live::{ROW_POSITION, Step};
-use dunnart_plan::{HostMode, Plan};
+use dunnart_plan::{ExplainMode, HostMode, Plan, Query, explain_as};
 use dunnart_vector::{Code, DataType, Error, Field, Result};
 use foldhash::HashMap;
 
@@ -91,9 +91,17 @@ impl<'a> Formulas<'a> {
         if !request.files(&scope).is_empty() {
             return Err(of_many_rows());
         }
-        let Statement::Query(query) = self.session.clock()?.govern(|| request.bind(&scope))? else {
-            return Err(of_many_rows());
+        let clock = self.session.clock()?;
+        let bind = |clock: Clock| match clock.govern(|| request.bind(&scope))? {
+            Statement::Query(query) => Ok(query),
+            _ => Err(of_many_rows()),
         };
+        let (query, shown) = (bind(clock)?, |query: &Query| explain_as(query, ExplainMode::Text, &|_| None));
+        // Binding writes the present moment into a constant, which would never tick.
+        if shown(&query) != shown(&bind(clock.at(0))?) {
+            return Err(Error::new(Code::Unsupported, "a formula cannot read the present time")
+                .with_hint("take it from a time table, or from a function of your own"));
+        }
         let [output] = &query.output[..] else { return Err(of_many_rows()) };
         let mut values = HashMap::default();
         for node in chain(&query.plan)?.into_iter().rev() {

@@ -205,7 +205,7 @@ impl Encoder for CsvEncoder {
                     || name.to_lowercase().starts_with("sep=");
                 let quoting =
                     Quoting { is_forced, is_needless: false, defuses_formulas: self.options.is_spreadsheet_safe };
-                self.cells(&Strings::collect([&**name].into_iter())?.into(), quoting, &special)
+                self.cells(&Strings::collect([&**name])?.into(), quoting, &special)
             };
             self.write_lines(&mut out, &self.fields.iter().map(name).collect::<Result<Vec<_>>>()?, 1);
         }

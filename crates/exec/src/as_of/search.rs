@@ -36,11 +36,7 @@ fn search_from<T>(values: &[T], hint: usize, is_before: impl Fn(&T) -> bool) -> 
 
 /// The `partition_point` in each of `spans` of `values`, as a place among all values. `is_before` is also told the
 /// number of the span. All bisections take each step together, which keeps many cache misses in flight.
-pub fn bisect_each<T>(
-    values: &[T],
-    mut spans: Vec<Range<u32>>,
-    is_before: impl Fn(usize, &T) -> bool,
-) -> Vec<u32> {
+pub fn bisect_each<T>(values: &[T], mut spans: Vec<Range<u32>>, is_before: impl Fn(usize, &T) -> bool) -> Vec<u32> {
     let longest = spans.iter().map(ExactSizeIterator::len).max().unwrap_or(0);
     for _ in 0..usize::BITS - longest.leading_zeros() {
         for (at, span) in spans.iter_mut().enumerate() {

@@ -84,6 +84,10 @@ fn arithmetic(operator: &str, left: Expr, right: Expr) -> Result<Expr> {
         "+" if left.ty == DataType::Text || right.ty == DataType::Text => {
             Expr::call("||", vec![left.cast(&DataType::Text)?, right.cast(&DataType::Text)?])
         }
+        // SQL would read the text as a number or an interval.
+        _ if left.ty == DataType::Text || right.ty == DataType::Text => {
+            Err(Error::new(Code::TypeMismatch, format!("{operator} does not apply to text")))
+        }
         "+" | "-" if is_instant(&left) && right.ty.is_integer() => instant(nanos(left)?, right.cast(&DataType::Int64)?),
         "+" if left.ty.is_integer() && is_instant(&right) => instant(left.cast(&DataType::Int64)?, nanos(right)?),
         "-" if is_instant(&left) && is_instant(&right) => Expr::call("-", vec![nanos(left)?, nanos(right)?]),

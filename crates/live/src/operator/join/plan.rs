@@ -39,7 +39,11 @@ pub(super) fn comparable(left: &Table, right: &Table, on: &[(usize, usize)]) -> 
             let message = format!("cannot match {:?}, which is {}, with {:?}, which is {}", a.name, a.ty, b.name, b.ty);
             Error::new(Code::TypeMismatch, message).with_hint("convert one of them first")
         })?;
-        Ok((column(left.fields(), left_at).cast(&ty)?, column(right.fields(), right_at).cast(&ty)?))
+        let sides = [column(left.fields(), left_at), column(right.fields(), right_at)];
+        // The wider type of such a pair has only microseconds.
+        let needs_nanos = ty == DataType::TimestampTz && sides.iter().any(|side| side.ty == DataType::TimestampNs);
+        let [a, b] = sides.map(|side| if needs_nanos { Expr::call("epoch_ns", vec![side]) } else { side.cast(&ty) });
+        Ok((a?, b?))
     };
     on.iter().map(pair).collect()
 }
