@@ -54,7 +54,13 @@ impl Session {
             look().await?;
         }
         run.check()?;
-        transaction.commit().await?;
+        // To stop a commit half way is worse than either outcome, but a stream's reader may never take the last bytes.
+        let commit = transaction.commit();
+        if transaction.has_delivered() {
+            run.unless_cancelled(commit).await?
+        } else {
+            commit.await?
+        }
         let batches = vec![Batch::new(vec![names.into()], paths.len())];
         Ok(Rows { fields: vec![Field::new("filename", DataType::Text)], batches, memory: None })
     }

@@ -42,7 +42,8 @@ pub(super) fn comparable(left: &Table, right: &Table, on: &[(usize, usize)]) -> 
         let sides = [column(left.fields(), left_at), column(right.fields(), right_at)];
         // The wider type of such a pair has only microseconds.
         let needs_nanos = ty == DataType::TimestampTz && sides.iter().any(|side| side.ty == DataType::TimestampNs);
-        let [a, b] = sides.map(|side| if needs_nanos { Expr::call("epoch_ns", vec![side]) } else { side.cast(&ty) });
+        let in_nanos = |side| Expr::call("make_timestamp_ns", vec![Expr::call("epoch_ns", vec![side])?]);
+        let [a, b] = sides.map(|side| if needs_nanos { in_nanos(side) } else { side.cast(&ty) });
         Ok((a?, b?))
     };
     on.iter().map(pair).collect()
