@@ -109,6 +109,14 @@ test('the engine is the one given, else the enclosing one, else that of the inpu
     t.is(rowsIn(await profile(file)), 4)
   }))
 
+test('columns with nothing but nulls reach another context', async (t) => {
+  const nulls = ctx.sql('select null as a, [] as b, {x: null, y: [null]} as c from range(3)')
+  const figures = async (engine) => (await profile(nulls, { engine })).getColumns().map((it) => it.toSummary())
+  const found = await figures(context())
+  t.like(found, [{ 'counts/null': 3 }, { 'types/object': 3 }, { 'types/object': 3 }])
+  t.deepEqual(found, await figures(ctx))
+})
+
 test('the rows of another database are profiled here', async (t) => {
   const duckdb = connectDuckDb(':memory:')
   const remote = duckdb.nativeSql('select range % 7 as x from range(5000)')

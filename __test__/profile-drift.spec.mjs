@@ -76,6 +76,8 @@ test('thresholds can be set, for an algorithm or for a column', (t) => {
     { thresholds: { ks: { DRIFT: [0, 0.1], NO_DRIFT: [0.9, 1] } } },
     { thresholds: { ks: { DRIFT: [0, 1] } } },
     { driftMap: { x: 'psi' } },
+    { thresholds: { ks: thresholds }, withThresholds: false },
+    { driftMap: { x: { algorithm: 'ks', thresholds } }, withThresholds: false },
   ]) {
     t.throws(() => score(low, high, options), queryError('INVALID_ARGUMENT'))
   }

@@ -111,6 +111,13 @@ test('a flow loads tables, and reports on one or on two', (t) =>
     await t.throwsAsync(flow.run(context({ allowedPaths: [] })), queryError('ACCESS_DENIED'))
   }))
 
+test('a reference that cannot be read fails the flow', async (t) => {
+  for (const b of ['', null]) {
+    const flow = sqlFlow('OUTPUT target=a, reference=b USING why:viz', { a: rowsFrom(0), b })
+    await t.throwsAsync(flow.run(), queryError('INVALID_ARGUMENT'))
+  }
+})
+
 test('a flow of any other shape is refused as it is built, at its place', (t) => {
   for (const [text, code, column] of [
     ['OUTPUT USING why:viz', 'INVALID_QUERY', 1],

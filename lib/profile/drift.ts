@@ -98,6 +98,10 @@ export function calculateDriftScores(
     ] as const
   })
   const chosen = new Map(choices)
+  if (!withThresholds && (Object.keys(general).length > 0 || choices.some(([, { own }]) => own))) {
+    const hint = 'set it to true, or leave them out'
+    throw new QueryError('INVALID_ARGUMENT', 'thresholds have no effect without withThresholds', { hint })
+  }
 
   function score(name: string, algorithm: DriftAlgorithm, own?: DriftThresholds): DriftScore | null {
     const found = target.native.drift(name, reference.native, algorithm as NativeAlgorithm)

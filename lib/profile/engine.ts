@@ -89,8 +89,12 @@ export async function onEngine<T>(
   }
 }
 
+/** The type `NULL` cannot be declared. A `BLOB` that is always null has the same profile. */
+const declarable = (type: string) => type.replaceAll(/\bNULL(?=$|[,)[])/g, 'BLOB')
+
 /** The rows of a stream of another context, a batch at a time. */
 async function fedTo(context: Context, stream: DataStream, signal?: AbortSignal): Promise<DataStream> {
-  const schema = Object.fromEntries((await stream.schema({ signal })).map(({ name, type }) => [name, type]))
+  const fields = await stream.schema({ signal })
+  const schema = Object.fromEntries(fields.map(({ name, type }) => [name, declarable(type)]))
   return context.fromArrow(() => stream.batches({ signal }), { schema })
 }

@@ -34,7 +34,8 @@ export class Flow {
     const reports: Report[] = []
     for (const { target, reference } of this.#outputs) {
       const view = await viewOf(target)
-      reports.push(reference ? driftSummaryReport(view, await viewOf(reference)) : profileSummaryReport(view))
+      if (reference === undefined) reports.push(profileSummaryReport(view))
+      else reports.push(driftSummaryReport(view, await viewOf(reference)))
     }
     return reports
   }
