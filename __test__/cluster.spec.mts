@@ -210,5 +210,8 @@ test('profiles of paths, streams and tables, whole and by key', async (t) => {
   await profile(path, { engine, partition: { by: partition.by }, savePath, engineConf: { fragments: 2 } })
   assertSameProfiles(t, await files.readParquet(savePath).collect(), expected)
   t.deepEqual(stages, [4, 4, 4, 7, 7, 2])
+  const three = inProcess({ fragments: 3 })
+  await profile(path, { engine: three.engine, engineConf: { fragments: undefined } })
+  t.deepEqual(three.stages, [3])
   await t.throwsAsync(profile(path, { engine, engineConf: { cores: 2 } }), queryError('INVALID_ARGUMENT', /cores/))
 })

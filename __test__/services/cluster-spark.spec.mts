@@ -9,7 +9,7 @@ import { profile } from 'dunnart/profile'
 import { FOR_TESTS, startSpark } from '../../benchmark/services/spark.mjs'
 import { SALES_URL, testCluster } from '../cluster/common.mjs'
 import { assertSameProfile, assertSameProfiles } from '../cluster/compare.mjs'
-import { queryError } from '../support/fixtures.mjs'
+import { context, queryError } from '../support/fixtures.mjs'
 
 const server = await startSpark({ settings: FOR_TESTS })
 const spark = connectSpark(server.url)
@@ -30,6 +30,12 @@ test.serial('profiles by key stay on Spark, or are saved by it', async (t) => {
   const savePath = await profile(SALES_URL, { engine, partition, profileCols, savePath: join(folder, 'profiles') })
   t.true(readdirSync(savePath).includes('_SUCCESS'))
   assertSameProfiles(t, await ctx.readParquet(savePath).collect(), expected)
+})
+
+test.serial('Spark saves nothing outside the allowed paths', async (t) => {
+  const rows = context({ allowedPaths: [] }).sql('select range % 3 as k from range(10)')
+  const saving = profile(rows, { engine, partition: { by: 'k' }, savePath: join(folder, 'outside') })
+  await t.throwsAsync(saving, queryError('ACCESS_DENIED'))
 })
 
 test.serial('a table of Spark is profiled where it lies', async (t) => {

@@ -77,7 +77,8 @@ export class Cluster implements ProfileRunner {
   /** @internal */
   protected engineFor({ partitions, conf = {} }: Placement, intercept?: Interceptor) {
     checkOptions(conf, FRAGMENT_OPTIONS)
-    const options = checkClusterOptions({ ...this.#options, ...conf, ...(partitions && { fragments: partitions }) })
+    const given = [...Object.entries(conf), ['fragments', partitions]].filter(([, value]) => value !== undefined)
+    const options = checkClusterOptions({ ...this.#options, ...Object.fromEntries(given) })
     return { [PLACER]: new Dispatch(this.#runner, options, this.#closed.signal, intercept) }
   }
 

@@ -61,12 +61,15 @@ export class SparkCluster extends Cluster {
     return kept ?? (await super.keep(stream, placement))
   }
 
-  /** Spark writes a folder itself. One file, or an `s3://` URL, which most of its installations lack, is ours to write. */
+  /**
+   * Spark writes a folder itself. One file, or an `s3://` URL, which most of its installations lack, is ours to write. So
+   * is anything under `allowedPaths`, which Spark would not heed.
+   */
   override async save(stream: DataStream, path: Path, placement: Placement & { overwrite?: boolean }) {
     const [text, { overwrite }] = [pathList([path])[0]!, placement]
     const write = async (profiles: DataStream) => {
-      const isOurs = isFile(text) || schemeOf(text) === 's3'
       const here = stream.runtime.remote ? this.context.runtime : stream.runtime
+      const isOurs = isFile(text) || schemeOf(text) === 's3' || here.storage.confinement !== undefined
       const rows = isOurs
         ? new DataStream(here, memoryStep(here, await profiles.collect(runOptions(placement))))
         : profiles
