@@ -172,6 +172,7 @@ test('a large table is aggregated in a stage of its own before it is joined', as
 })
 
 const SHUFFLES = {
+  'select count(distinct r) from shops, lateral (select random() + shop as r), sales': /random values/,
   'from sales order by price': /a sort that no limit follows needs the rows of/,
   'select sum(id) over (partition by shop) from sales': /a window/,
   'from sales full join shops using (shop)': /a full join/,

@@ -52,6 +52,14 @@ test.serial('a table of Spark is profiled where it lies', async (t) => {
   await t.throwsAsync(table.collect({ engine }), queryError('UNSUPPORTED', /runs there, as SQL/))
 })
 
+test.serial('instants are keys in the shuffle', async (t) => {
+  const rows = ctx.sql`select make_timestamp(shop * 1000001::bigint)::timestamptz as moment, price from ${sales}`
+  const options = { partition: { by: 'moment' } }
+  const kept = await profile(rows, { engine, ...options, asLocal: false })
+  t.regex(await kept.toSql('spark'), /moment/, 'they stay on Spark')
+  assertSameProfiles(t, await kept.collect(), await profile(rows, options))
+})
+
 test.serial('keys of a type that Spark lacks are merged here', async (t) => {
   const [rows, options] = [ctx.sql`select shop::utinyint as shop, price from ${sales}`, { partition: { by: 'shop' } }]
   await using byUrl = sparkCluster(server.url)

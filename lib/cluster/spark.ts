@@ -27,7 +27,7 @@ const OTHER_TYPES: Record<string, string> = {
   VARCHAR: 'STRING',
   BLOB: 'BINARY',
   TIMESTAMP: 'TIMESTAMP_NTZ',
-  TIMESTAMPTZ: 'TIMESTAMP',
+  'TIMESTAMP WITH TIME ZONE': 'TIMESTAMP',
 }
 
 const sparkType = ({ type }: Field) => (SAME_TYPES.test(type) ? type : OTHER_TYPES[type])

@@ -64,6 +64,9 @@ pub enum Work {
 
 /// No query of the cut is optimized yet.
 pub fn cut(mut query: Query, cutting: &Cutting) -> Result<Cut> {
+    if query.nodes().any(draws_for_outer_rows) {
+        return Err(needs_shuffle("a correlated subquery with random values must run in one place".into()));
+    }
     query.rewrite_nodes(lower_aggregates::apply);
     grouping_sets::apply(&mut query);
     query.rewrite_nodes(distinct_aggregates::apply);
@@ -159,6 +162,13 @@ impl Cutter<'_> {
     fn query(&self, plan: Plan, output: Vec<Column>) -> Query {
         Query { plan, output, shared: Vec::new(), ids: self.ids.clone() }
     }
+}
+
+/// Each worker would draw other values for the same outer row, or the driver one value for all of them.
+fn draws_for_outer_rows(plan: &Plan) -> bool {
+    let Plan::Join(join) = plan else { return false };
+    join.right.walk().any(|node| node.exprs().into_iter().any(Expr::is_volatile))
+        && !join.right.outer_columns().is_empty()
 }
 
 fn as_scan(plan: &Plan) -> Option<&Scan> {
