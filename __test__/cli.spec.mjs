@@ -150,8 +150,8 @@ test('profile prints a summary or drift, and writes reports and profiles', async
   const prices = (first) => `price\n${Array.from({ length: 200 }, (_, at) => first + at).join('\n')}\n`
   const { run, cwd } = workplace({ 'old.csv': prices(0), 'new.csv': prices(1000) })
   const [city, price] = JSON.parse((await run('profile', 'sales.csv', '-f', 'json')).out)
-  t.like(city, { column: 'city', 'counts/n': 3 })
-  t.like(price, { 'distribution/mean': 4, 'distribution/max': 5 })
+  t.like(city, { column: 'city', rows: 3, nulls: 0, distinct: 2, mean: null })
+  t.like(price, { min: 3, median: 4, mean: 4, max: 5 })
   t.deepEqual(await run('profile', 'old.csv', '-o', 'old.bin'), ok(''))
   t.regex((await run('profile', 'new.csv', '--reference', 'old.bin')).out, /\nprice,DRIFT,ks,1/)
   t.deepEqual(await run('profile', 'new.csv', '--reference', 'old.csv', '-o', 'drift.html'), ok(''))

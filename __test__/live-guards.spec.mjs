@@ -17,6 +17,13 @@ test('instants of two precisions are matched to the nanosecond', async (t) => {
   t.is(await left.whereIn(right, 'T').size(), 1)
 })
 
+test('the row key is the position, and is refused where rows do not keep theirs', async (t) => {
+  const graph = manual(t)
+  t.deepEqual(await column(graph.emptyTable(3).update('X = k * 2'), 'X'), [0, 2, 4])
+  const ring = graph.inputTable({ A: 'INTEGER' }, { type: { ring: 2 } })
+  t.throws(() => ring.update('X = k'), { code: 'INVALID_ARGUMENT', message: /append-only/ })
+})
+
 test('a formula neither stops the clock nor does arithmetic on text', (t) => {
   const table = manual(t).emptyTable(1)
   for (const formula of ['X = now()', 'X = year(current_date())', "X = now() > '2020-01-01T00:00 UTC'"])

@@ -12,7 +12,8 @@ import { median, sum } from '../support/timing.mjs'
 import { tpchData } from '../tpch/data.mjs'
 import { addTables, pastTheLimit, tableFile, TABLES, tpchQueries } from '../tpch/queries.mjs'
 
-export async function dialects({ data, scale, runs, out }: Options) {
+export async function dialects({ data, scale, runs, chosen, out }: Options) {
+  const queries = chosen(tpchQueries(scale), ({ number }) => String(number))
   const folder = await tpchData(data, { scale })
   const server = await useSpark()
   const spark = connectSpark(server.url)
@@ -28,14 +29,14 @@ export async function dialects({ data, scale, runs, out }: Options) {
     // This also warms the server.
     const duckdb = await DuckDB.open()
     await addTables(duckdb, folder, 'parquet')
-    for (const query of tpchQueries(scale)) {
+    for (const query of queries) {
       const fault = difference(await answerOf(spark.sql(query.sql)), await duckdb.answer(pastTheLimit(query)), query)
       if (fault) throw new Error(`query ${query.number}: ${fault}`)
     }
     await duckdb.close()
 
     const rows: [string, number[]][] = []
-    for (const { number, sql } of tpchQueries(scale)) {
+    for (const { number, sql } of queries) {
       const written = await spark.sql(sql).toSql('spark')
       const ways = [() => send(sql), () => send(written), () => spark.sql(sql).collect()]
       const times = ways.map((): number[] => [])

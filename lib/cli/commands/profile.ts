@@ -14,14 +14,25 @@ import { attended } from '../terminal.js'
 
 const isStoredProfile = (path = '') => /\.bin$/i.test(path)
 
-/** The fields that fit a terminal. The reports have the rest. */
-const MAIN_FIELDS = /^(column|counts\/(n|null)|cardinality\/est|distribution\/(min|median|mean|max))$/
-
+/** What fits a terminal. The reports have the rest. */
 function summary(context: Context, view: DatasetProfileView): DataStream {
-  const table = view.toTable()
-  return context
-    .fromArrow(table)
-    .select(...table.schema.map(({ name }) => name).filter((name) => MAIN_FIELDS.test(name)))
+  const statistics = ['min', 'median', 'mean', 'max']
+  const rows = view.getColumns().map((column) => {
+    const fields = column.toSummary() as Record<string, number | undefined>
+    // Without values, a profile has a mean and a cardinality of zero, which would mislead.
+    const statistic = (name: string) => [name, fields['distribution/n'] ? fields[`distribution/${name}`] : null]
+    return {
+      column: column.name,
+      rows: fields['counts/n'],
+      nulls: fields['counts/null'],
+      distinct: Math.round(fields['cardinality/est'] ?? 0) || null,
+      ...Object.fromEntries(statistics.map(statistic)),
+    }
+  })
+  const counts = { column: 'VARCHAR', rows: 'BIGINT', nulls: 'BIGINT', distinct: 'BIGINT' }
+  return context.fromRows(rows, {
+    schema: { ...counts, ...Object.fromEntries(statistics.map((name) => [name, 'DOUBLE'])) },
+  })
 }
 
 function drift(context: Context, target: DatasetProfileView, reference: DatasetProfileView): DataStream {

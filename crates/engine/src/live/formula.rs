@@ -113,7 +113,9 @@ impl<'a> Formulas<'a> {
     /// A column hides the row position of its name.
     fn columns(&self) -> impl Iterator<Item = (Field, Expr)> {
         let position = Expr::column(ROW_POSITION, DataType::Int64);
-        let positions = [("i", position.clone().cast(&DataType::Int32).expect("integers cast")), ("ii", position)];
+        let short = position.clone().cast(&DataType::Int32).expect("integers cast");
+        // Where rows keep their positions, those serve as the row key `k`.
+        let positions = [("i", short), ("ii", position.clone()), ("k", position)];
         let is_free = |name: &str| self.in_sight.iter().all(|(field, _)| *field.name != *name);
         let positions = positions.into_iter().filter(move |(name, _)| is_free(name));
         let own = self.in_sight.iter().map(|(field, number)| (field.clone(), numbered(*number, &field.ty)));

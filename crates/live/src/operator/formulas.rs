@@ -63,7 +63,7 @@ impl Formulas {
         let keeps_positions = matches!(table.kind(), Kind::Static | Kind::AppendOnly | Kind::Blink);
         let compile = |step| match step {
             Step::Expr(expr) if !keeps_positions && expr.columns().any(|id| id == ROW_POSITION) => {
-                let message = "`i` and `ii` can be used only on a static, append-only or blink table";
+                let message = "`i`, `ii` and `k` can be used only on a static, append-only or blink table";
                 Err(Error::new(Code::InvalidArgument, message).with_hint("number the rows of the source instead"))
             }
             Step::Expr(expr) => {
