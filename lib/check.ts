@@ -15,6 +15,16 @@ export function checkInteger(what: string, value: unknown, least: number, most =
   throw invalid(what, `an integer ${range}`, value)
 }
 
+export function checkFlag(what: string, value: unknown): boolean {
+  if (typeof value !== 'boolean') throw invalid(what, 'true or false', value)
+  return value
+}
+
+export function checkFraction(what: string, value: unknown): number {
+  if (typeof value === 'number' && value >= 0 && value <= 1) return value
+  throw invalid(what, 'a number from 0 to 1', value)
+}
+
 export function checkChoice<T extends string>(what: string, value: unknown, choices: readonly T[]): T {
   if (choices.includes(value as T)) return value as T
   throw invalid(what, `one of ${choices.map((choice) => `'${choice}'`).join(', ')}`, value)

@@ -1,6 +1,9 @@
 import { checkChoice, checkText } from './check.js'
 import { invalid } from './error.js'
+import { type Literal, tagLiteral, tagParameters } from './expr/literal.js'
+import type { Fields } from './expr/node.js'
 import { isTemplate, templateParts } from './expr/template.js'
+import { unwrap } from './failure.js'
 import { csvFields, type CsvOptions, type DetectedCsv, toDetected } from './files/csv.js'
 import { type DetectedJson, jsonFields, type JsonOptions } from './files/json.js'
 import {
@@ -8,24 +11,23 @@ import {
   columnarFields,
   type FileOptions,
   type ParquetOptions,
-  type Path,
   wholeFileFields,
 } from './files/source.js'
+import type { Feed } from './host/iterable.js'
 import { type FunctionOptions, namedFunction } from './host/register.js'
 import { arrowBatches, type ArrowLike, columnBatches, type Columns, rowBatches } from './input/batches.js'
-import { type Feed, type InputOptions, inputStep } from './input/source.js'
 import { Session, type SessionOptions } from './native.js'
 import { type Config, CONFIG_KEYS, type ContextOptions, reconfigured, sessionOptions } from './options.js'
 import type { Row as AnyRow } from './result/objects.js'
 import { Table } from './result/table.js'
 import { Confinement } from './storage/confinement.js'
+import type { Path } from './storage/path.js'
 import { Storage } from './storage/storage.js'
 import { Builder, checkStream, type Streaming } from './stream/builder.js'
 import { Dataset, DataStream } from './stream/data-stream.js'
-import { unwrap } from './stream/failure.js'
+import { type InputOptions, inputStep } from './stream/input-step.js'
 import { Job, type RunOptions } from './stream/job.js'
-import { type Literal, tagLiteral, tagParameters } from './stream/literal.js'
-import { type Fields, flatten, type FlatPlan, Step } from './stream/node.js'
+import { flatten, type FlatPlan, Step } from './stream/node.js'
 import type { OrderedStream } from './stream/ordered.js'
 import { isLate, Resolution, standIn } from './stream/resolution.js'
 import { Runtime } from './stream/runtime.js'

@@ -1,10 +1,10 @@
 // The driver's side of a run: the engine cuts the plan and merges, and this carries its tasks to a runner and back.
 
 import { QueryError } from '../error.js'
+import { unwrap } from '../failure.js'
 import { warnOfDoubts } from '../files/doubts.js'
 import type { Division, Tasks } from '../native.js'
 import type { S3Options } from '../storage/s3-client.js'
-import { unwrap } from '../stream/failure.js'
 import type { PlacedRun, Placer } from '../stream/placement.js'
 import { pack, unpack } from './frames.js'
 import type { ClusterOptions } from './options.js'

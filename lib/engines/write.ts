@@ -1,7 +1,8 @@
 // A write by another engine, which is held to our rules for a folder that is not empty.
 
+import { optionalNames } from '../arguments.js'
+import { checkFlag } from '../check.js'
 import { QueryError } from '../error.js'
-import { checkFlag, optionalNames } from '../stream/arguments.js'
 import type { EngineFiles, EngineFileTarget } from './engine.js'
 
 const CHOICES = { append: 'keep', overwrite: 'replace', overwritePartitions: 'replacePartitions' } as const

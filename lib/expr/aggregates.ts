@@ -1,10 +1,10 @@
-import { checkInteger, checkOptions, checkText } from '../check.js'
+import type { SortKey } from '../arguments.js'
+import { checkFlag, checkInteger, checkOptions, checkText } from '../check.js'
 import { invalid, QueryError } from '../error.js'
-import { checkFlag, orderKeys, type SortKey } from '../stream/arguments.js'
 import type { Deferred, ReadsOf, Strict, TypeOf } from '../types/deferred.js'
 import type { NoOthers } from '../types/rows.js'
 import type { Double, Int64, Option } from '../types/values.js'
-import { apply, Expr, type Operand, operandNode, type Stated } from './expr.js'
+import { apply, Expr, type Operand, operandNode, orderKeys, type Stated } from './expr.js'
 import { type OverOptions, type ReadsOfKeys, type ReadsOfWindow, windowFields } from './windows.js'
 
 type Aggregated<Result, Reads> = Expr<Deferred<'aggregate', Result>, Reads>

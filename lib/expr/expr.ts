@@ -1,15 +1,16 @@
 import { inspect } from 'node:util'
 
+import { sortKeys } from '../arguments.js'
 import { checkText } from '../check.js'
 import { invalid, QueryError } from '../error.js'
-import { type Literal, tagLiteral } from '../stream/literal.js'
-import { type Fields, Node } from '../stream/node.js'
 import type { Deferred, Known, ReadsOf, Strict, TypeOf } from '../types/deferred.js'
 import type { SqlType } from '../types/schema.js'
 import type { Double, LiteralType } from '../types/values.js'
 import { AggregateMethods } from './aggregates.js'
 import { DateMethods } from './dates.js'
 import { ListMethods } from './lists.js'
+import { type Literal, tagLiteral } from './literal.js'
+import { type Fields, Node } from './node.js'
 import { toSql } from './print.js'
 import { TextMethods } from './text.js'
 
@@ -41,6 +42,14 @@ export function operandNode(operand: Operand): Node {
 /** @internal */
 export function columnNode(column: string | Expr): Node {
   return (column instanceof Expr ? column : col(column)).node
+}
+
+/**
+ * Sort keys in the form that crosses to Rust.
+ * @internal
+ */
+export function orderKeys(keys: unknown): object[] {
+  return sortKeys<string | Expr>(keys).map(({ key, descending }) => ({ expr: columnNode(key), descending }))
 }
 
 /** @internal */

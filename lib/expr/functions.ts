@@ -1,10 +1,10 @@
 // Expressions that are made of several others.
 
 import { checkEntries, checkText } from '../check.js'
-import type { Fields, Node } from '../stream/node.js'
 import type { CommonOf, Deferred, ReadsOf, TypeOf, TypesOf } from '../types/deferred.js'
 import type { Int64 } from '../types/values.js'
 import { apply, Expr, type Operand, operandNode } from './expr.js'
+import type { Fields, Node } from './node.js'
 
 /** SQL's `CASE`. Until {@link otherwise}, it is null where no condition is true. */
 export class Case<out Type, out Reads> extends Expr<Type | null, Reads> {

@@ -1,9 +1,9 @@
 import { checkText } from '../check.js'
 import { invalid } from '../error.js'
-import { type Fields, Node } from '../stream/node.js'
 import type { GeneratorKind } from '../types/rows.js'
 import { apply } from './expr.js'
 import { type ReadsOfSource, type Source, sourceExpr, type TypeOfSource } from './lambdas.js'
+import { type Fields, Node } from './node.js'
 
 /**
  * Makes a row of each element of a list, in order, null elements included. One may be given to a `select` or a

@@ -1,8 +1,8 @@
 // Expressions as SQL text that means the same.
 
 import { QueryError } from '../error.js'
-import type { TaggedLiteral } from '../stream/literal.js'
-import type { Node } from '../stream/node.js'
+import type { TaggedLiteral } from './literal.js'
+import type { Node } from './node.js'
 
 const MOST_DEPTH = 1000
 const MOST_LENGTH = 2 ** 24

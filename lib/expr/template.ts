@@ -2,9 +2,9 @@
 
 import { checkText } from '../check.js'
 import { invalid, QueryError } from '../error.js'
-import { Runnable } from '../stream/runnable.js'
 import type { ReadsOf } from '../types/deferred.js'
 import { Expr, type Operand, operandNode } from './expr.js'
+import { Node } from './node.js'
 
 /** @internal */
 export function isTemplate(text: unknown): text is TemplateStringsArray {
@@ -32,7 +32,7 @@ export function sql<Type = unknown, const Values extends Operand[] = Operand[]>(
   ...values: Values
 ): Expr<Type, ReadsOf<Values[number]>> {
   if (!isTemplate(text)) throw invalid('the SQL', 'a tagged template, as in sql`a + ${b}`', text)
-  if (values.some((value) => value instanceof Runnable)) {
+  if (values.some((value) => Object(value).step instanceof Node)) {
     throw new QueryError('INVALID_ARGUMENT', 'a stream cannot be part of an expression', {
       hint: 'write the whole query as ctx.sql`...`',
     })

@@ -1,12 +1,12 @@
 // What `over` takes, and the window functions that read no column.
 
+import type { Some, SortKey } from '../arguments.js'
 import { checkInteger, checkOptions } from '../check.js'
 import { invalid } from '../error.js'
-import { orderKeys, type Some, type SortKey } from '../stream/arguments.js'
 import type { ReadsOf } from '../types/deferred.js'
 import type { Items } from '../types/rows.js'
 import type { Double, Int64, Option } from '../types/values.js'
-import { apply, type Column, columnNode, type Expr, lit } from './expr.js'
+import { apply, type Column, columnNode, type Expr, lit, orderKeys } from './expr.js'
 
 /** Negative is before the current row, 0 at it and positive after it. `null` is the end of the partition. */
 type Ends<Offset> = readonly [start: Offset | null, end: Offset | null]

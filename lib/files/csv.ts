@@ -1,6 +1,6 @@
 import { checkOptions, checkSchema } from '../check.js'
+import type { Fields } from '../expr/node.js'
 import type { Field } from '../result/table.js'
-import type { Fields } from '../stream/node.js'
 import type { Schema } from '../types/schema.js'
 import { FILE_OPTIONS, fileFields, type FileInput, type FileOptions } from './source.js'
 

@@ -1,15 +1,10 @@
 // The steps that read files, in any format. crates/frontend/src/readers.rs defines their form.
 
-import { unescape } from 'node:querystring'
-import { fileURLToPath } from 'node:url'
-
 import { checkOptions, checkText } from '../check.js'
 import { invalid } from '../error.js'
-import type { Fields } from '../stream/node.js'
+import type { Fields } from '../expr/node.js'
+import { type Path, pathList } from '../storage/path.js'
 import { type Bytes, feedOf, isBytes } from './bytes.js'
-
-/** A file, a folder, or a pattern such as `'data/*.parquet'`. It may be a URL: `file:`, `s3:`, `http:` or `https:`. */
-export type Path = string | URL
 
 /** Files, or the bytes of one. */
 export type FileInput = Path | readonly Path[] | Bytes
@@ -23,22 +18,7 @@ export interface FileOptions {
 
 export type ParquetOptions = FileOptions
 
-/** In a string, the key of an S3 object stands as it is, but a `URL` escapes it. */
-function urlText(url: URL): string {
-  if (url.protocol === 'file:') return fileURLToPath(url)
-  return url.protocol === 's3:' ? unescape(url.href) : url.href
-}
-
 export const FILE_OPTIONS = ['nameColumn', 'hivePartitioning']
-
-export function pathList(paths: Path | readonly Path[]): string[] {
-  const list = [paths].flat()
-  if (list.length === 0) throw invalid('the paths', 'at least one', paths)
-  return list.map((path) => {
-    if (path === '') throw invalid('a path', 'at least one character long', path)
-    return checkText('a path', path instanceof URL ? urlText(path) : path)
-  })
-}
 
 /** The engine checks the values of the options, which it shares with SQL. */
 export function fileFields(format: string, input: FileInput, options: FileOptions, sniffs = false): Fields {

@@ -5,8 +5,8 @@ import type { Writable } from 'node:stream'
 import { checkOptions } from '../check.js'
 import type { Table } from '../result/table.js'
 import { OUTLET_URL } from '../storage/outlet.js'
+import { type Path, pathList } from '../storage/path.js'
 import type { PlacedOptions } from '../stream/placement.js'
-import { type Path, pathList } from './source.js'
 
 /** A file, a folder, or a stream such as `process.stdout` or an HTTP response, which is left open. */
 export type Destination = Path | Writable

@@ -1,19 +1,25 @@
 // An async iterable as a source. It is read only as fast as the query takes its rows.
 
-import { invalid, QueryError } from '../error.js'
+import { invalid } from '../error.js'
 import { BATCH_ROWS, withInherited } from '../input/batches.js'
 import { snapshot } from '../input/snapshot.js'
-import type { Feed, InputForm } from '../input/source.js'
-import { Runnable } from '../stream/runnable.js'
-import { type Answer, Callable, type Instance } from './callable.js'
+import type { InputBatch } from '../native.js'
+import type { Answer, Instance } from './callable.js'
+
+/** An async iterable, which can be read once, or a function that gives each run a new one. */
+export type Feed<T> = AsyncIterable<T> | (() => AsyncIterable<T>)
+
+/** How one of the `from` methods reads what it is given. */
+export interface InputForm<Data> {
+  batches: (data: Data, firstRow?: number, names?: readonly string[]) => Iterable<InputBatch>
+  /** Whether an iterable may also give one row at a time. */
+  takesSingleRows?: boolean
+}
 
 /** How long single rows wait for others to share their batch. */
 const PATIENCE_MILLIS = 5
 
-/** Those that have been read, and so might quietly give nothing a second time. */
-const used = new WeakSet<object>()
-
-class Reader<Data> implements Instance {
+export class IterableReader<Data> implements Instance {
   readonly #iterator: AsyncIterator<unknown>
   readonly #form: InputForm<Data>
   readonly #names: readonly string[]
@@ -90,19 +96,4 @@ class Reader<Data> implements Instance {
       yield batch
     }
   }
-}
-
-export function iterableSource<Data>(feed: Feed<unknown>, form: InputForm<Data>, names: readonly string[]): Callable {
-  return new Callable('the async iterable', () => {
-    const iterable = typeof feed === 'function' ? feed() : feed
-    // Each loop over a stream is a run of its own.
-    if (used.has(iterable) && !(iterable instanceof Runnable)) {
-      throw new QueryError('CLOSED', 'an earlier run has read it', {
-        hint: 'pass a function that makes a new iterable for each run, or keep the rows with compute()',
-      })
-    }
-    const reader = new Reader(iterable, form, names)
-    used.add(iterable)
-    return reader
-  })
 }

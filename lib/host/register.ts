@@ -2,9 +2,9 @@
 
 import { checkChoice, checkOptions, checkText } from '../check.js'
 import { invalid } from '../error.js'
+import { unwrap } from '../failure.js'
 import { checkFunction, type HostFunction } from '../native.js'
 import { VALUE_OPTIONS, type ValueOptions } from '../result/values.js'
-import { unwrap } from '../stream/failure.js'
 import type { Callable } from './callable.js'
 import { batchFunction, scalarFunction } from './functions.js'
 

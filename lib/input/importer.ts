@@ -1,5 +1,5 @@
+import { unwrap } from '../failure.js'
 import { Importer, type InputBatch } from '../native.js'
-import { unwrap } from '../stream/failure.js'
 
 /** Has the engine copy and check the batches, and lets `use` take the copies. */
 export function importing<T>(batches: Iterable<InputBatch>, use: (importer: Importer) => T): T {

@@ -1,8 +1,8 @@
 // What `aggBy` computes.
 
+import { nameList, type Some } from '../arguments.js'
 import { checkText } from '../check.js'
 import { invalid } from '../error.js'
-import { nameList, type Some } from '../stream/arguments.js'
 import { type Names, pairs } from './matches.js'
 
 export type Reduction = 'sum' | 'avg' | 'min' | 'max' | 'first' | 'last' | 'std' | 'group'

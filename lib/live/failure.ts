@@ -3,8 +3,8 @@
 import { inspect } from 'node:util'
 
 import { QueryError } from '../error.js'
+import { isFailure, unwrap as unwrapOwn } from '../failure.js'
 import type { Failure } from '../native.js'
-import { isFailure, unwrap as unwrapOwn } from '../stream/failure.js'
 
 /** A ticket travels as the `step` of a failure, and no plan of a formula has this many. */
 const FIRST_TICKET = 1000

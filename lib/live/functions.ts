@@ -1,13 +1,15 @@
-// What is imported by name: the sources of the default graph, and the operators that are not methods.
+// What is imported by name: the sources of the default graph, and the functions of tables that are not methods.
 
-import { checkInteger, checkOptions, checkSchema, checkText } from '../check.js'
+import { type Many, optionalNames } from '../arguments.js'
+import { checkEntries, checkFlag, checkInteger, checkOptions, checkSchema, checkText } from '../check.js'
 import { invalid, QueryError } from '../error.js'
 import type { Field } from '../result/table.js'
-import { checkFlag, type Many, optionalNames } from '../stream/arguments.js'
+import type { Dataset } from '../stream/data-stream.js'
 import type { Schema } from '../types/schema.js'
 import { defaultGraph, type UpdateGraph } from './graph.js'
 import { derived, scoped } from './held.js'
 import { PartitionedTable } from './partitioned.js'
+import { datasetsOf, type SnapshotOptions } from './snapshot.js'
 import { checkTable, LiveTable } from './table.js'
 
 /** {@link UpdateGraph.emptyTable} of the default graph. */
@@ -59,6 +61,26 @@ export function ringTable(parent: LiveTable, capacity: number, initialize = true
     capacity: checkInteger('the capacity', capacity, 1),
     initialize: checkFlag('initialize', initialize),
   })
+}
+
+/**
+ * The rows that these tables have after one and the same cycle, each as a `DataStream` that no longer changes.
+ *
+ * @example
+ * ```ts
+ * const now = await snapshot({ trades, quotes }, { context: ctx })
+ * await ctx.sql`select count(*) as n from ${now.trades} join ${now.quotes} using (Sym)`.toArray()
+ * ```
+ */
+export async function snapshot<Name extends string>(
+  tables: Readonly<Record<Name, LiveTable>>,
+  options: SnapshotOptions = {},
+): Promise<Record<Name, Dataset>> {
+  const entries = checkEntries<LiveTable>('the tables', tables)
+  const inputs = entries.map(([name, table]) => checkTable(`"${name}"`, table))
+  if (inputs.length === 0) throw invalid('the tables', 'at least one', tables)
+  const datasets = await datasetsOf(inputs, options)
+  return Object.fromEntries(entries.map(([name], at) => [name, datasets[at]])) as Record<Name, Dataset>
 }
 
 /** A schema as an object of types, or as a table gives it. */

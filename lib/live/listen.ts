@@ -1,13 +1,13 @@
 // Listeners, and the updates that they get.
 
-import { checkChoice, checkOptions, checkText } from '../check.js'
+import type { Some } from '../arguments.js'
+import { checkChoice, checkFlag, checkOptions, checkText } from '../check.js'
 import { QueryError } from '../error.js'
 import type { LiveChanges, LiveEvent, LiveHandle, LiveListener, LivePart } from '../native.js'
 import { Table } from '../result/table.js'
 import type { ValueOptions } from '../result/values.js'
-import { checkFlag, type Some } from '../stream/arguments.js'
 import { report, unwrap } from './failure.js'
-import { checkTable, type LiveTable } from './table.js'
+import { checkDependencies, checkTable, type LiveTable } from './table.js'
 import { checkCallback } from './watch.js'
 
 const PARTS = { added: 'added', removed: 'removed', modified: 'modified', modifiedPrev: 'previous' } as const
@@ -148,17 +148,6 @@ export class Listener {
       report(description === undefined ? 'a listener' : `the listener "${description}"`, error, onError)
     }
   }
-}
-
-/** Gives those of `dependencies` that are live. `table` is what they have to share a graph with, if it is live too. */
-export function checkDependencies(
-  dependencies: unknown,
-  table: Pick<LiveTable, 'graph' | 'isRefreshing'>,
-): LiveTable[] {
-  const tables = [dependencies ?? []].flat().map((dependency) => checkTable('a dependency', dependency))
-  const live = tables.filter((dependency) => dependency.isRefreshing)
-  if (!table.isRefreshing || live.every(({ graph }) => graph === table.graph)) return live
-  throw new QueryError('INVALID_ARGUMENT', 'a dependency belongs to another update graph')
 }
 
 /**

@@ -1,7 +1,7 @@
 // The text that says which columns a join matches, and which it brings.
 
+import { optionalNames, type Some } from '../arguments.js'
 import { invalid, QueryError } from '../error.js'
-import { optionalNames, type Some } from '../stream/arguments.js'
 import type { Operation } from './driver.js'
 
 /** Column names. In a join `'Left = Right'` matches two names, and elsewhere `'New = Old'` renames one. */

@@ -1,15 +1,7 @@
 // The methods that a table and a proxy share. Each gives a new one at once, and throws at once for a bad name or type.
 
-import { checkInteger, checkOptions } from '../check.js'
-import {
-  checkFlag,
-  type Many,
-  nameList,
-  optionalNames,
-  type Some,
-  type SortKey,
-  sortKeys,
-} from '../stream/arguments.js'
+import { type Many, nameList, optionalNames, type Some, type SortKey, sortKeys } from '../arguments.js'
+import { checkFlag, checkInteger, checkOptions } from '../check.js'
 import { agg, Aggregation, aggregatesOf, type Reduction } from './aggregations.js'
 import type { Operation } from './driver.js'
 import { conditionPlan, definitionPlans, type Definitions, type Formula } from './formula/index.js'

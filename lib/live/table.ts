@@ -1,13 +1,13 @@
 import { inspect } from 'node:util'
 
-import { checkInteger, checkOptions } from '../check.js'
+import { nameList, optionalNames, type Some } from '../arguments.js'
+import { checkFlag, checkInteger, checkOptions } from '../check.js'
 import { invalid, QueryError } from '../error.js'
 import type { LiveRows, LiveWindow, RowForm } from '../native.js'
 import type { Row } from '../result/objects.js'
 import { toOutput, toRows } from '../result/rows.js'
 import { type Field, Table, toFields } from '../result/table.js'
 import { checkValueOptions, VALUE_OPTIONS, type ValueOptions } from '../result/values.js'
-import { checkFlag, nameList, optionalNames, type Some } from '../stream/arguments.js'
 import type { Dataset } from '../stream/data-stream.js'
 import { type Aggregation, aggregatesOf } from './aggregations.js'
 import type { Operation } from './driver.js'
@@ -15,7 +15,7 @@ import { derived, reading, scoped } from './held.js'
 import type { Names } from './matches.js'
 import { Operators } from './operators.js'
 import { PartitionedTable } from './partitioned.js'
-import { snapshot, type SnapshotOptions } from './snapshot.js'
+import { datasetsOf, type SnapshotOptions } from './snapshot.js'
 import { Watcher, type WatchOptions } from './watch.js'
 
 /** How a table may change. A ring is `'general'`. */
@@ -69,6 +69,17 @@ function windowOf(options: ReadOptions): LiveWindow {
 export function checkTable(what: string, table: unknown): LiveTable {
   if (table instanceof LiveTable) return table
   throw invalid(what, 'a table of dunnart/live', table)
+}
+
+/** Gives those of `dependencies` that are live. `table` is what they have to share a graph with, if it is live too. */
+export function checkDependencies(
+  dependencies: unknown,
+  table: Pick<LiveTable, 'graph' | 'isRefreshing'>,
+): LiveTable[] {
+  const tables = [dependencies ?? []].flat().map((dependency) => checkTable('a dependency', dependency))
+  const live = tables.filter((dependency) => dependency.isRefreshing)
+  if (!table.isRefreshing || live.every(({ graph }) => graph === table.graph)) return live
+  throw new QueryError('INVALID_ARGUMENT', 'a dependency belongs to another update graph')
 }
 
 /**
@@ -132,9 +143,9 @@ export class LiveTable extends Operators<LiveTable, LiveTable> {
     return await toRows(chunks, options, () => {})
   }
 
-  /** The present rows, as a `DataStream` that no longer changes. For several tables of one cycle, see {@link snapshot}. */
+  /** The present rows, as a `DataStream` that no longer changes. For several tables of one cycle, see `snapshot()`. */
   async snapshot(options: SnapshotOptions = {}): Promise<Dataset> {
-    return (await snapshot({ table: this }, options)).table
+    return (await datasetsOf([this], options))[0]!
   }
 
   /**

@@ -1,8 +1,7 @@
-import { checkChoice, checkInteger } from '../check.js'
+import { checkChoice, checkFraction, checkInteger } from '../check.js'
+import { unwrap } from '../failure.js'
 import type { Profile } from '../native.js'
 import { Table } from '../result/table.js'
-import { checkFraction } from '../stream/arguments.js'
-import { unwrap } from '../stream/failure.js'
 import { METRIC_NAMES, type MetricName, type Metrics } from './metrics.js'
 
 /** A bin holds its lower edge, and not its upper. Infinities are in none. */

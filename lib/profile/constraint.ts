@@ -1,8 +1,7 @@
 // The kinds of constraint. Each is a named test that reads only profiles.
 
-import { checkChoice, checkOptions, checkText } from '../check.js'
+import { checkChoice, checkFlag, checkOptions, checkText } from '../check.js'
 import { invalid } from '../error.js'
-import { checkFlag } from '../stream/arguments.js'
 import type { ColumnProfileView } from './column.js'
 import { METRIC_NAMES, type MetricName, type Metrics } from './metrics.js'
 import type { DatasetProfileView } from './view.js'

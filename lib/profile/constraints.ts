@@ -1,6 +1,5 @@
-import { checkOptions } from '../check.js'
+import { checkFlag, checkOptions } from '../check.js'
 import { invalid, QueryError } from '../error.js'
-import { checkFlag } from '../stream/arguments.js'
 import { type Constraint, DatasetComparisonConstraint, DatasetConstraint, MetricConstraint } from './constraint.js'
 import type { MetricName, Metrics } from './metrics.js'
 import { checkView, columnOf, type DatasetProfileView } from './view.js'

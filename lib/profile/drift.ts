@@ -1,7 +1,6 @@
-import { checkChoice, checkEntries, checkOptions } from '../check.js'
+import { checkChoice, checkEntries, checkFlag, checkOptions } from '../check.js'
 import { invalid, QueryError } from '../error.js'
 import type { DriftAlgorithm as NativeAlgorithm } from '../native.js'
-import { checkFlag } from '../stream/arguments.js'
 import { checkView, columnOf, type DatasetProfileView } from './view.js'
 
 const ALGORITHMS = ['ks', 'chi-square', 'hellinger'] as const

@@ -2,11 +2,11 @@
 
 import { types } from 'node:util'
 
+import { nameList, type Some } from '../arguments.js'
 import { checkEntries, checkOptions } from '../check.js'
 import { invalid } from '../error.js'
 import { apply, col, Expr } from '../expr/expr.js'
 import { struct } from '../expr/functions.js'
-import { nameList, type Some } from '../stream/arguments.js'
 import { definitionNode } from '../stream/definitions.js'
 import type { MetricName, ValueType } from './metrics.js'
 

@@ -1,8 +1,7 @@
 // The usual constraints. Each takes its column first, and bounds are inclusive unless it says otherwise.
 
-import { checkChoice, checkInteger, checkOptions, checkText } from '../check.js'
+import { checkChoice, checkFraction, checkInteger, checkOptions, checkText } from '../check.js'
 import { invalid, QueryError } from '../error.js'
-import { checkFraction } from '../stream/arguments.js'
 import type { ColumnProfileView } from './column.js'
 import { MetricConstraint } from './constraint.js'
 import { type MetricName, type Metrics, VALUE_TYPES, type ValueType } from './metrics.js'

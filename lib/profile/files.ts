@@ -6,8 +6,8 @@ import { dirname } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 import { QueryError } from '../error.js'
-import { type Path, pathList } from '../files/source.js'
 import { schemeOf } from '../storage/location.js'
+import { type Path, pathList } from '../storage/path.js'
 
 /** The file appears only once it is whole. */
 export async function writeLocalFile(path: Path, content: Uint8Array | string): Promise<void> {

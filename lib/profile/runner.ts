@@ -4,8 +4,8 @@ import { AsyncLocalStorage } from 'node:async_hooks'
 
 import { Context } from '../context.js'
 import { invalid, QueryError } from '../error.js'
-import type { Path } from '../files/source.js'
 import type { Table } from '../result/table.js'
+import type { Path } from '../storage/path.js'
 import type { DataStream } from '../stream/data-stream.js'
 import { MOST_THREADS, type RunOptions } from '../stream/job.js'
 

@@ -5,8 +5,8 @@ import { unescape } from 'node:querystring'
 
 import { checkOptions, isPlainObject } from '../check.js'
 import { invalid, QueryError } from '../error.js'
-import { type Path, pathList } from '../files/source.js'
 import { parseHttp, parseS3, type S3Location, schemeOf } from './location.js'
+import { type Path, pathList } from './path.js'
 import { Fault } from './protocol.js'
 
 export type AllowedPaths = readonly Path[] | { read?: readonly Path[]; write?: readonly Path[] }

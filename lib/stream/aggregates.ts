@@ -1,13 +1,13 @@
 // What `agg` takes, and the columns that it gives.
 
+import type { Some } from '../arguments.js'
 import { checkChoice, checkEntries } from '../check.js'
 import { invalid } from '../error.js'
 import { apply, col, Expr } from '../expr/expr.js'
+import type { Node } from '../expr/node.js'
 import type { At, Known, Resolve, Typed } from '../types/deferred.js'
 import type { FromPairs, Items, Name, OrMissing, PairsOf, Path } from '../types/rows.js'
 import type { Double, Int64, NullOf, Sum } from '../types/values.js'
-import type { Some } from './arguments.js'
-import type { Node } from './node.js'
 
 const AGGREGATES = ['min', 'max', 'sum', 'avg', 'mean', 'count'] as const
 

@@ -1,8 +1,9 @@
 // `DataStream` is one class to its users. Here it is a chain of classes in methods/, each with one family of methods.
 
 import { invalid, QueryError } from '../error.js'
+import type { Fields } from '../expr/node.js'
 import type { DataStream } from './data-stream.js'
-import { type Fields, Step } from './node.js'
+import { Step } from './node.js'
 import { mixedTables } from './remote.js'
 import { Runnable } from './runnable.js'
 import type { Runtime } from './runtime.js'

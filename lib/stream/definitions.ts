@@ -4,6 +4,7 @@ import { checkOptions, checkText, isPlainObject } from '../check.js'
 import { QueryError } from '../error.js'
 import { type Operand, operandNode } from '../expr/expr.js'
 import { RowGenerator } from '../expr/generators.js'
+import { Node } from '../expr/node.js'
 import { batchFunction, rowFunction } from '../host/functions.js'
 import type { ColumnLike } from '../input/batches.js'
 import type { Table } from '../result/table.js'
@@ -12,7 +13,6 @@ import type { Resolve, TypeOf } from '../types/deferred.js'
 import type { Generated, Generating, GeneratorKind, Items, Needed, Path } from '../types/rows.js'
 import type { SqlType } from '../types/schema.js'
 import type { Double, Option, Value } from '../types/values.js'
-import { Node } from './node.js'
 
 /** The value options are for the rows that `perRow` functions get. */
 export interface ColumnOptions<Names = string> extends ValueOptions {

@@ -1,6 +1,7 @@
 import { checkText } from '../check.js'
 import { invalid } from '../error.js'
 import { col } from '../expr/expr.js'
+import type { Fields } from '../expr/node.js'
 import { type Executor, executorFunction } from '../host/functions.js'
 import type { AnyRow, FromPairs, Merge, Name, OrMissing, PairsOf } from '../types/rows.js'
 import type { RowOf, Schema } from '../types/schema.js'
@@ -9,7 +10,6 @@ import { type Aggregated, aggregates, type AggSpec, type OfColumns } from './agg
 import { type Builder, checkStream, type Derived } from './builder.js'
 import type { DataStream } from './data-stream.js'
 import { hostStep } from './host-step.js'
-import type { Fields } from './node.js'
 
 type KeyColumns<Row, Keys, Missing> = FromPairs<OrMissing<PairsOf<Row, Keys>, Missing>>
 

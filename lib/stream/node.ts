@@ -1,24 +1,12 @@
-// The frozen nodes that streams and expressions are made of, and the flat form in which they cross to Rust.
+// The steps of a stream, and the flat form in which they cross to Rust with their expressions.
 // crates/frontend/src/api/wire.rs defines that form. Nothing here recurses along a chain, which may be of any length.
 
+import { type Fields, Node, nodesIn } from '../expr/node.js'
 import { Callable } from '../host/callable.js'
 import type { StoredRows } from '../native.js'
 import type { Resolution } from './resolution.js'
 
-/** A node as Rust reads it, but with nodes where Rust has their positions. */
-export type Fields = Readonly<{ op: string } & Record<string, unknown>>
-
-export function nodesIn(value: unknown): Node[] {
-  if (value instanceof Node) return [value]
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(nodesIn) : []
-}
-
-export class Node {
-  constructor(readonly fields: Fields) {
-    Object.freeze(fields)
-    if (new.target === Node) Object.freeze(this)
-  }
-}
+export { type Fields, Node }
 
 /** One call on a stream. Every other node is part of an expression. */
 export class Step extends Node {

@@ -1,13 +1,13 @@
 // The engine follows a stream's key through its steps. These types have the compiler follow it too.
 
+import type { Many, Some } from '../arguments.js'
 import type { Expr } from '../expr/expr.js'
+import type { Literal } from '../expr/literal.js'
 import type { At, Deferred, Known, Typed } from '../types/deferred.js'
 import type { AnyRow, Flat, Items, Merge, Name, NoOthers, Path, Renamed, Selected, Without } from '../types/rows.js'
 import type { Common, KindOf, LiteralType, Option } from '../types/values.js'
-import type { Many, Some } from './arguments.js'
 import type { DataStream } from './data-stream.js'
 import type { Added, ColumnOptions, Definition } from './definitions.js'
-import type { Literal } from './literal.js'
 import type { Clipped, Range, Selectable } from './methods/columns.js'
 
 export interface ShiftOptions<Names extends string = string> {

@@ -3,9 +3,10 @@
 
 import type { RemoteContext } from '../engines/context.js'
 import { QueryError } from '../error.js'
+import type { Fields } from '../expr/node.js'
 import type { Written } from '../files/write.js'
 import type { Column, ExplainMode } from '../native.js'
-import type { Fields, Step } from './node.js'
+import type { Step } from './node.js'
 import type { Resolution } from './resolution.js'
 import type { Kept } from './runnable.js'
 

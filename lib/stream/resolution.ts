@@ -3,11 +3,12 @@
 import { setMaxListeners } from 'node:events'
 
 import { QueryError } from '../error.js'
+import { Node, nodesIn } from '../expr/node.js'
+import { unwrap } from '../failure.js'
 import type { WrittenSql } from '../native.js'
 import { type Field, toFields } from '../result/table.js'
-import { unwrap } from './failure.js'
 import { checkRunOptions, Job, type RunOptions } from './job.js'
-import { flatten, type FlatPlan, LateStep, Node, nodesIn, Step } from './node.js'
+import { flatten, type FlatPlan, LateStep, Step } from './node.js'
 import type { RemoteTable } from './remote.js'
 import type { Runtime } from './runtime.js'
 

@@ -1,13 +1,13 @@
 // What `windowedTransform` and `patternRecognize` take, and the columns that they give.
 
+import { optionalNames, type Some } from '../arguments.js'
 import { checkChoice, checkEntries, checkInteger, checkOptions, checkText } from '../check.js'
 import { invalid } from '../error.js'
 import { Expr } from '../expr/expr.js'
+import { type Fields, Node } from '../expr/node.js'
 import type { At, Resolve, Typed } from '../types/deferred.js'
 import type { FromPairs, Items, Name, PairsOf, Path } from '../types/rows.js'
 import type { Int64, KindOf, NullOf, Option, Present, Timestamp } from '../types/values.js'
-import { optionalNames, type Some } from './arguments.js'
-import { type Fields, Node } from './node.js'
 
 /** A length of time: an integer for integers and dates, or a duration such as `'90 seconds'` for dates and timestamps. */
 export type Span = number | bigint | string

@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto'
 import { inspect } from 'node:util'
 
-import type { Path } from '../../files/source.js'
+import type { Path } from '../../storage/path.js'
 import { writeLocalFile } from '../files.js'
 import { type Content, Html, tags } from './html.js'
 import { SCRIPT, STYLE } from './style.js'

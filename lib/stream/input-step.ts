@@ -2,28 +2,20 @@
 
 import { checkOptions, checkSchema } from '../check.js'
 import { QueryError } from '../error.js'
-import { iterableSource } from '../host/iterable.js'
+import { unwrap } from '../failure.js'
+import { Callable } from '../host/callable.js'
+import { type Feed, type InputForm, IterableReader } from '../host/iterable.js'
+import { anyBatches, type BatchLike } from '../input/batches.js'
+import { importing } from '../input/importer.js'
 import type { InputBatch } from '../native.js'
-import { unwrap } from '../stream/failure.js'
-import { Step } from '../stream/node.js'
-import { mixedTables } from '../stream/remote.js'
-import type { Runtime } from '../stream/runtime.js'
-import { anyBatches, type BatchLike } from './batches.js'
-import { importing } from './importer.js'
-
-/** An async iterable, which can be read once, or a function that gives each run a new one. */
-export type Feed<T> = AsyncIterable<T> | (() => AsyncIterable<T>)
+import { Step } from './node.js'
+import { mixedTables } from './remote.js'
+import { Runnable } from './runnable.js'
+import type { Runtime } from './runtime.js'
 
 export interface InputOptions<Schema = Readonly<Record<string, string>>> {
   /** The columns, with types as SQL spells them. Without it they follow from all of the values. */
   schema?: Schema
-}
-
-/** How one of the `from` methods reads what it is given. */
-export interface InputForm<Data> {
-  batches: (data: Data, firstRow?: number, names?: readonly string[]) => Iterable<InputBatch>
-  /** Whether an iterable may also give one row at a time. */
-  takesSingleRows?: boolean
 }
 
 function schemaOf(options: InputOptions<object>): [string, string][] | undefined {
@@ -42,6 +34,24 @@ function load(runtime: Runtime, batches: Iterable<InputBatch>, schema?: [string,
   const { session } = runtime
   const rows = importing(batches, (importer) => unwrap(session.load(importer, schema)))
   return new Step({ op: 'dataset', id: rows.id }, rows)
+}
+
+/** Those that have been read, and so might quietly give nothing a second time. */
+const used = new WeakSet<object>()
+
+function iterableSource<Data>(feed: Feed<unknown>, form: InputForm<Data>, names: readonly string[]): Callable {
+  return new Callable('the async iterable', () => {
+    const iterable = typeof feed === 'function' ? feed() : feed
+    // Each loop over a stream is a run of its own.
+    if (used.has(iterable) && !(iterable instanceof Runnable)) {
+      throw new QueryError('CLOSED', 'an earlier run has read it', {
+        hint: 'pass a function that makes a new iterable for each run, or keep the rows with compute()',
+      })
+    }
+    const reader = new IterableReader(iterable, form, names)
+    used.add(iterable)
+    return reader
+  })
 }
 
 /** Copies the data now. */

@@ -1,8 +1,8 @@
-// Arguments that several stream methods take.
+// Lists of columns and of sort keys, as the methods of streams, expressions and live tables take them.
 
-import { checkChoice, checkText } from '../check.js'
-import { invalid } from '../error.js'
-import { columnNode, type Expr } from '../expr/expr.js'
+import { checkChoice, checkText } from './check.js'
+import { invalid } from './error.js'
+import type { Expr } from './expr/expr.js'
 
 /** One item, or an array of them. */
 export type Some<Item> = Item | readonly Item[]
@@ -21,16 +21,6 @@ export function optionalNames(names: unknown): string[] {
   return names === undefined ? [] : [names].flat().map((name) => checkText('a column name', name))
 }
 
-export function checkFlag(what: string, value: unknown): boolean {
-  if (typeof value !== 'boolean') throw invalid(what, 'true or false', value)
-  return value
-}
-
-export function checkFraction(what: string, value: unknown): number {
-  if (typeof value === 'number' && value >= 0 && value <= 1) return value
-  throw invalid(what, 'a number from 0 to 1', value)
-}
-
 const DIRECTIONS = ['asc', 'desc'] as const
 
 /** Ascending unless paired with `'desc'`. Nulls come last either way. */
@@ -43,9 +33,4 @@ export function sortKeys<Key>(keys: unknown): { key: Key; descending: boolean }[
     const [key, direction] = Array.isArray(item) && item.length === 2 ? item : [item, 'asc']
     return { key, descending: checkChoice('a sort direction', direction, DIRECTIONS) === 'desc' }
   })
-}
-
-/** As {@link sortKeys}, in the form that crosses to Rust. */
-export function orderKeys(keys: unknown): object[] {
-  return sortKeys<string | Expr>(keys).map(({ key, descending }) => ({ expr: columnNode(key), descending }))
 }
