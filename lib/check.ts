@@ -9,6 +9,11 @@ export function checkText(what: string, value: unknown): string {
   return value
 }
 
+export function checkName(what: string, name: unknown): string {
+  if (name === '') throw invalid(what, 'at least one character long', name)
+  return checkText(what, name)
+}
+
 export function checkInteger(what: string, value: unknown, least: number, most = Number.MAX_SAFE_INTEGER): number {
   if (typeof value === 'number' && Number.isInteger(value) && value >= least && value <= most) return value
   const range = most === Number.MAX_SAFE_INTEGER ? `of at least ${least}` : `from ${least} to ${most}`
@@ -30,11 +35,18 @@ export function checkChoice<T extends string>(what: string, value: unknown, choi
   throw invalid(what, `one of ${choices.map((choice) => `'${choice}'`).join(', ')}`, value)
 }
 
+export function checkCallback(what: string, callback: unknown): void {
+  if (typeof callback !== 'function') throw invalid(what, 'a function', callback)
+}
+
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
   if (typeof value !== 'object' || value === null) return false
   const prototype = Object.getPrototypeOf(value)
   return prototype === null || Object.getPrototypeOf(prototype) === null
 }
+
+export const isAsyncIterable = (value: unknown): value is AsyncIterable<unknown> =>
+  typeof value === 'object' && value !== null && Symbol.asyncIterator in value
 
 export function checkEntries<T>(what: string, value: Readonly<Record<string, T>>): [string, T][] {
   if (!isPlainObject(value)) throw invalid(what, 'a plain object', value)
@@ -57,3 +69,6 @@ export function checkOptions(options: object, known: readonly string[]): void {
     hint: `the options are ${known.join(', ')}`,
   })
 }
+
+/** An option that is undefined is as good as left out. */
+export const givenEntries = (options: object) => Object.entries(options).filter(([, value]) => value !== undefined)

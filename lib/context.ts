@@ -1,4 +1,4 @@
-import { checkChoice, checkText } from './check.js'
+import { checkChoice, checkName, checkText } from './check.js'
 import { invalid } from './error.js'
 import { type Literal, tagLiteral, tagParameters } from './expr/literal.js'
 import type { Fields } from './expr/node.js'
@@ -34,11 +34,6 @@ import { Runtime } from './stream/runtime.js'
 import type { Name } from './types/rows.js'
 import type { RowOf, Schema } from './types/schema.js'
 import type { ImportedColumns, ImportedRow } from './types/values.js'
-
-function checkName(what: string, name: unknown): string {
-  if (name === '') throw invalid(what, 'at least one character long', name)
-  return checkText(what, name)
-}
 
 /**
  * Named tables, a memory budget, and the start of every stream. While idle it does not keep the process alive.

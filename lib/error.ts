@@ -33,6 +33,12 @@ export interface Position {
   column: number
 }
 
+/** Columns count characters, as the engine's do. */
+export function positionIn(text: string, offset: number): Position {
+  const lines = text.slice(0, offset).split('\n')
+  return { line: lines.length, column: Array.from(lines.at(-1)!).length + 1 }
+}
+
 export interface ErrorDetails {
   hint?: string
   cause?: unknown
@@ -70,8 +76,22 @@ export class QueryError extends Error {
   }
 }
 
+/** As much of a value as a message needs. */
+export const show = (value: unknown) =>
+  inspect(value, { depth: 1, maxArrayLength: 5, maxStringLength: 60, breakLength: Infinity })
+
 /** Refuses an argument: "`what` must be `expected`, not ...". */
 export function invalid(what: string, expected: string, given: unknown): QueryError {
-  const shown = inspect(given, { depth: 1, maxArrayLength: 5, maxStringLength: 60, breakLength: Infinity })
-  return new QueryError('INVALID_ARGUMENT', `${what} must be ${expected}, not ${shown}`)
+  return new QueryError('INVALID_ARGUMENT', `${what} must be ${expected}, not ${show(given)}`)
+}
+
+export const hasCode = (error: unknown, code: ErrorCode) => error instanceof QueryError && error.code === code
+
+/** Of whatever was thrown. A failed connection to several addresses has a code, but no message. */
+export const messageOf = (error: unknown): string =>
+  error instanceof Error ? error.message || ((error as NodeJS.ErrnoException).code ?? error.name) : inspect(error)
+
+export function unknownColumn(name: string, columns: readonly { name: string }[]): QueryError {
+  const hint = `the columns are ${columns.map((column) => `"${column.name}"`).join(', ')}`
+  return new QueryError('UNKNOWN_COLUMN', `unknown column "${name}"`, { hint })
 }

@@ -3,7 +3,7 @@
 import { tmpdir, totalmem } from 'node:os'
 import { resolve } from 'node:path'
 
-import { checkChoice, checkInteger, checkOptions, checkText } from './check.js'
+import { checkChoice, checkFlag, checkInteger, checkOptions, checkText } from './check.js'
 import { invalid } from './error.js'
 import type { SessionOptions } from './native.js'
 import type { AllowedPaths } from './storage/confinement.js'
@@ -99,7 +99,6 @@ export function reconfigured(options: SessionOptions, key: keyof Config, value: 
     case 'memoryLimit':
       return { ...options, memoryLimit: memoryBytes(value) }
     case 'optimize':
-      if (typeof value !== 'boolean') throw invalid(key, 'a boolean', value)
-      return { ...options, optimize: value }
+      return { ...options, optimize: checkFlag(key, value) }
   }
 }

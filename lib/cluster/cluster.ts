@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events'
 
-import { checkOptions, checkText } from '../check.js'
+import { checkOptions, checkText, givenEntries } from '../check.js'
 import { Context } from '../context.js'
 import { invalid, QueryError } from '../error.js'
 import type { Placement, ProfileRunner } from '../profile/runner.js'
@@ -77,8 +77,8 @@ export class Cluster implements ProfileRunner {
   /** @internal */
   protected engineFor({ partitions, conf = {} }: Placement, intercept?: Interceptor) {
     checkOptions(conf, FRAGMENT_OPTIONS)
-    const given = [...Object.entries(conf), ['fragments', partitions]].filter(([, value]) => value !== undefined)
-    const options = checkClusterOptions({ ...this.#options, ...Object.fromEntries(given) })
+    const given = Object.fromEntries([conf, { fragments: partitions }].flatMap(givenEntries))
+    const options = checkClusterOptions({ ...this.#options, ...given })
     return { [PLACER]: new Dispatch(this.#runner, options, this.#closed.signal, intercept) }
   }
 

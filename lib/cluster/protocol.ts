@@ -9,7 +9,7 @@ import { type ErrorCode, type ErrorDetails, QueryError } from '../error.js'
 import type { SkippedRows } from '../files/skipped.js'
 import type { ContextOptions } from '../options.js'
 
-export const PACKAGE_FOLDER = join(__dirname, '..', '..')
+const PACKAGE_FOLDER = join(__dirname, '..', '..')
 export const VERSION: string = require('../../package.json').version
 export const DRIVER = join(PACKAGE_FOLDER, 'lib', 'cluster', 'driver.py')
 

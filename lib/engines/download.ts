@@ -1,7 +1,7 @@
 // The rows that another engine sends, as a source of our own. So they get the types and value rules of local rows.
 
 import { QueryError } from '../error.js'
-import { Callable } from '../host/callable.js'
+import { abandon, Callable } from '../host/callable.js'
 import { arrowBatches, type ArrowLike } from '../input/batches.js'
 import { Scratch } from '../input/scratch.js'
 import { encodeValues } from '../input/values.js'
@@ -83,8 +83,7 @@ export function downloadStep(
           }
         }
       },
-      // The run has its outcome, so there is nobody to tell of a failure.
-      close: () => void batches.return?.().catch(() => {}),
+      close: () => abandon(batches),
     }
   }
   const schema = columns.map((column) => [column.name, spell(column)])

@@ -1,11 +1,8 @@
 // What another engine has to do for streams to run on it.
 
 import type { ArrowLike } from '../input/batches.js'
+import type { Dialect } from '../stream/remote.js'
 import type { Encoded } from './download.js'
-
-export const DIALECTS = ['duckdb', 'spark', 'postgres'] as const
-
-export type Dialect = (typeof DIALECTS)[number]
 
 export interface EngineField {
   name: string

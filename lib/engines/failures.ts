@@ -43,12 +43,6 @@ const STATES: Record<string, ErrorCode> = {
 
 export const codeOfState = (state = ''): ErrorCode => STATES[state] ?? STATES[state.slice(0, 2)] ?? 'IO'
 
-export const hasCode = (error: unknown, code: ErrorCode) => error instanceof QueryError && error.code === code
-
-/** A failed connection to several addresses has a code, but no message. */
-export const messageOf = (error: unknown) =>
-  error instanceof Error ? error.message || String((error as NodeJS.ErrnoException).code) : String(error)
-
 export function refusal(what: string, engine: string, hint?: string): QueryError {
   return new QueryError('UNSUPPORTED', `${what} is not supported on ${engine}`, { hint })
 }

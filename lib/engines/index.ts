@@ -10,7 +10,8 @@ import type { SparkOptions } from './spark/options.js'
 
 export { RemoteContext }
 export type { DuckDbConnection, PostgresClient, SparkOptions }
-export type { Dialect, Engine, EngineBatch, EngineField, Held } from './engine.js'
+export type { Dialect } from '../stream/remote.js'
+export type { Engine, EngineBatch, EngineField, Held } from './engine.js'
 export type { EngineFiles, EngineFileSource, EngineFileTarget } from './engine.js'
 
 /** A context whose streams run on an engine of your own. */

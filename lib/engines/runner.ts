@@ -1,7 +1,7 @@
 // Runs streams on an engine. Plans are checked and written as SQL here; only SQL goes out, and only answers come back.
 
 import { Context } from '../context.js'
-import { QueryError } from '../error.js'
+import { hasCode, messageOf, QueryError } from '../error.js'
 import type { Fields } from '../expr/node.js'
 import type { Written } from '../files/write.js'
 import type { Column, ExplainMode, WrittenSql } from '../native.js'
@@ -14,8 +14,8 @@ import type { Kept } from '../stream/runnable.js'
 import type { RemoteContext } from './context.js'
 import { columnarBatches, downloadStep } from './download.js'
 import type { Engine, EngineBatch, EngineFileSource, Held } from './engine.js'
-import { hasCode, messageOf, refusal } from './failures.js'
-import { conformed, quoteName, spell, subquery, tableName } from './sql.js'
+import { refusal } from './failures.js'
+import { conformed, identifier, spell, subquery, tableName } from './sql.js'
 import { writeFiles } from './write.js'
 
 const tableStep = (table: RemoteTable) => new Step({ op: 'remote', ...table })
@@ -160,8 +160,8 @@ export class Runner implements Remote {
     const { dialect } = this.#engine
     const fields = await this.#engine.describe(query, signal).catch(this.#rethrow)
     const schema = fields.map(({ name, type }): [string, string] => [name, type ?? 'VARCHAR'])
-    const items = fields.map(({ name, type }) => conformed(quoteName(name, dialect), type, dialect))
-    if (items.every((item, at) => item === quoteName(fields[at]!.name, dialect)))
+    const items = fields.map(({ name, type }) => conformed(identifier(name, dialect), type, dialect))
+    if (items.every((item, at) => item === identifier(fields[at]!.name, dialect)))
       return table ? { table, schema } : { query, schema }
     return { query: `SELECT ${items.join(', ')} FROM ${subquery(query)}`, schema }
   }

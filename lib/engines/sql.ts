@@ -4,15 +4,16 @@ import { randomUUID } from 'node:crypto'
 
 import { invalid } from '../error.js'
 import type { Column } from '../native.js'
-import type { Dialect, Held } from './engine.js'
+import { quoteName, quoteSparkName, structType } from '../quote.js'
+import type { Dialect } from '../stream/remote.js'
+import type { Held } from './engine.js'
 
-export function quoteName(name: string, dialect: Dialect = 'duckdb'): string {
+export function identifier(name: string, dialect: Dialect = 'duckdb'): string {
   if (name.includes('\0')) throw invalid('a name', 'free of NUL characters', name)
-  const mark = dialect === 'spark' ? '`' : '"'
-  return mark + name.replaceAll(mark, mark + mark) + mark
+  return dialect === 'spark' ? quoteSparkName(name) : quoteName(name)
 }
 
-export const tableName = (parts: string[], dialect: Dialect) => parts.map((part) => quoteName(part, dialect)).join('.')
+export const tableName = (parts: string[], dialect: Dialect) => parts.map((part) => identifier(part, dialect)).join('.')
 
 /** The line breaks end any comment within. */
 export const subquery = (sql: string) => `(\n${sql}\n) AS given`
@@ -31,9 +32,6 @@ export function conformed(column: string, type: string | null, dialect: Dialect)
 }
 
 export const temporaryName = () => `dunnart_${randomUUID().replaceAll('-', '')}`
-
-export const structType = (members: [string, string][]) =>
-  `STRUCT(${members.map(([name, type]) => `${quoteName(name)} ${type}`).join(', ')})`
 
 /** The type as text that parses, whatever the names of its members. */
 export function spell({ kind, type, children }: Column): string {

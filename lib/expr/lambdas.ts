@@ -1,6 +1,6 @@
 // The higher-order functions. A lambda is called once, here, to build an expression, which may read other columns too.
 
-import { invalid } from '../error.js'
+import { checkCallback } from '../check.js'
 import type { Deferred, ElementOf, ReadsOf, Strict, TypeOf } from '../types/deferred.js'
 import type { Int64 } from '../types/values.js'
 import { apply, col, type Column, Expr, type Operand, operandNode } from './expr.js'
@@ -24,7 +24,7 @@ let lastId = 0
 
 /** Parameters past `least` are declared only if `build` takes them, as the engine has to compute them. */
 function lambda(build: (...params: never[]) => Operand, least: number, most = least): Expr {
-  if (typeof build !== 'function') throw invalid('the lambda', 'a function', build)
+  checkCallback('the lambda', build)
   const ids = Array.from({ length: most }, () => (lastId = (lastId + 1) >>> 0))
   const body = operandNode(build(...(ids.map((id) => new Expr({ op: 'param', id })) as never[])))
   return new Expr({ op: 'lambda', params: build.length === least ? ids.slice(0, least) : ids, body })

@@ -1,6 +1,7 @@
 // Expressions as SQL text that means the same.
 
 import { QueryError } from '../error.js'
+import { quoteName, quoteText } from '../quote.js'
 import type { TaggedLiteral } from './literal.js'
 import type { Node } from './node.js'
 
@@ -18,9 +19,6 @@ const OF_MANY_ROWS = new Set(
 
 type Fields = Record<string, any>
 
-const name = (text: string) => `"${text.replaceAll('"', '""')}"`
-const text = (value: string) => `'${value.replaceAll("'", "''")}'`
-
 function literal({ type, value }: TaggedLiteral): string {
   switch (type) {
     case 'number':
@@ -28,9 +26,9 @@ function literal({ type, value }: TaggedLiteral): string {
     case 'bigint':
       return `'${value}'::${String(BigInt.asIntN(64, BigInt(value as string))) === value ? 'bigint' : 'hugeint'}`
     case 'string':
-      return text(value as string)
+      return quoteText(value as string)
     case 'date':
-      return `${text(new Date(value as number).toISOString())}::timestamptz`
+      return `${quoteText(new Date(value as number).toISOString())}::timestamptz`
     case 'bytes':
       return `'${(value as number[]).map((byte) => `\\x${byte.toString(16).padStart(2, '0')}`).join('')}'::blob`
     case 'list':
@@ -67,7 +65,7 @@ class Printer {
     const { print } = this
     switch (fields.op) {
       case 'col':
-        return fields.name.split('.').map(name).join('.')
+        return fields.name.split('.').map(quoteName).join('.')
       case 'lit':
         return literal(fields.value)
       case 'alias':
@@ -83,7 +81,7 @@ class Printer {
         return `case ${branches}${fields.otherwise ? ` else ${print(fields.otherwise)}` : ''} end`
       }
       case 'struct':
-        return `{${fields.fields.map(([key, value]: [string, Node]) => `${text(key)}: ${print(value)}`).join(', ')}}`
+        return `{${fields.fields.map(([key, value]: [string, Node]) => `${quoteText(key)}: ${print(value)}`).join(', ')}}`
       case 'template': {
         const filled = String.raw({ raw: fields.parts }, ...fields.args.map((arg: Node) => `(${print(arg)})`))
         // The text may end in a comment.
@@ -143,7 +141,7 @@ class Printer {
     if (callee === 'filter') this.#indexes.add((args[1]?.fields.params as number[] | undefined)?.[1] ?? -1)
     const isPlain = /^[a-z_]\w*$/.test(callee) && callee !== 'exists'
     const parts = [distinct && 'distinct', this.#list(args), order && this.#order(order), ignoreNulls && 'ignore nulls']
-    return `${isPlain ? callee : name(callee)}(${parts.filter(Boolean).join(' ')})`
+    return `${isPlain ? callee : quoteName(callee)}(${parts.filter(Boolean).join(' ')})`
   }
 }
 

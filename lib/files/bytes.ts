@@ -2,8 +2,9 @@
 
 import { types } from 'node:util'
 
+import { isAsyncIterable } from '../check.js'
 import { invalid, QueryError } from '../error.js'
-import { type Answer, Callable, type Instance } from '../host/callable.js'
+import { abandon, type Answer, Callable, type Instance } from '../host/callable.js'
 import { columnBatches } from '../input/batches.js'
 
 type Chunks = AsyncIterable<Uint8Array | string>
@@ -16,8 +17,9 @@ const BLOCK_BYTES = 256 * 1024
 const PATIENCE_MILLIS = 5
 
 export function isBytes(input: unknown): input is Bytes {
-  const isStream = typeof input === 'object' && input !== null && Symbol.asyncIterator in input
-  return isStream || typeof input === 'function' || types.isUint8Array(input) || types.isArrayBuffer(input)
+  return (
+    isAsyncIterable(input) || typeof input === 'function' || types.isUint8Array(input) || types.isArrayBuffer(input)
+  )
 }
 
 /** Gathers the chunks of a stream into blocks. */
@@ -66,12 +68,8 @@ class Blocks {
   }
 
   close(): void {
-    if (this.#isDone) return
+    if (!this.#isDone) abandon(this.#iterator)
     this.#isDone = true
-    // The run has its outcome, so there is nobody to tell of a failure.
-    Promise.resolve()
-      .then(() => this.#iterator.return?.())
-      .catch(() => {})
   }
 }
 

@@ -1,7 +1,6 @@
 // The steps that read files, in any format. crates/frontend/src/readers.rs defines their form.
 
-import { checkOptions, checkText } from '../check.js'
-import { invalid } from '../error.js'
+import { checkName, checkOptions, givenEntries } from '../check.js'
 import type { Fields } from '../expr/node.js'
 import { type Path, pathList } from '../storage/path.js'
 import { type Bytes, feedOf, isBytes } from './bytes.js'
@@ -23,11 +22,8 @@ export const FILE_OPTIONS = ['nameColumn', 'hivePartitioning']
 /** The engine checks the values of the options, which it shares with SQL. */
 export function fileFields(format: string, input: FileInput, options: FileOptions, sniffs = false): Fields {
   const { nameColumn } = options
-  if (nameColumn !== undefined && checkText('nameColumn', nameColumn) === '')
-    throw invalid('nameColumn', 'at least one character long', nameColumn)
-  const given = Object.entries(options)
-    .filter(([, value]) => value !== undefined)
-    .map(([name, value]) => [name, value === Infinity ? -1 : value])
+  if (nameColumn !== undefined) checkName('nameColumn', nameColumn)
+  const given = givenEntries(options).map(([name, value]) => [name, value === Infinity ? -1 : value])
   const from = isBytes(input) ? { feed: feedOf(input) } : { paths: pathList(input) }
   return { op: 'readFiles', source: { format, ...from, options: given, sniffs } }
 }

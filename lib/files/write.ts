@@ -2,7 +2,7 @@
 
 import type { Writable } from 'node:stream'
 
-import { checkOptions } from '../check.js'
+import { checkOptions, givenEntries } from '../check.js'
 import type { Table } from '../result/table.js'
 import { OUTLET_URL } from '../storage/outlet.js'
 import { type Path, pathList } from '../storage/path.js'
@@ -103,7 +103,7 @@ export function writeTarget(format: WriteFormat, to: Destination, options: Write
   const text = isWritable(to) ? OUTLET_URL : pathList([to])[0]!
   // A last slash tells the engine that it is a folder.
   const isWhole = isWritable(to) || isFile(text) || text.endsWith('/')
-  const given = Object.entries(own).filter(([, value]) => value !== undefined)
+  const given = givenEntries(own)
   const target = { format, path: isWhole ? text : `${text}/`, options: given }
   return [JSON.stringify(target), { signal, onProgress, onSkippedRows, ...(engine !== undefined && { engine }) }]
 }

@@ -33,3 +33,10 @@ export class Callable {
     readonly isOwn = false,
   ) {}
 }
+
+/** Ends a source early. The run has its outcome, so there is nobody to tell of a failure. */
+export function abandon(iterator: AsyncIterator<unknown>): void {
+  Promise.resolve()
+    .then(() => iterator.return?.())
+    .catch(() => {})
+}

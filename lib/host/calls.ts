@@ -1,15 +1,12 @@
 // Answers the calls that one run makes to JavaScript.
 
-import { inspect } from 'node:util'
-
-import { QueryError } from '../error.js'
+import { messageOf, QueryError } from '../error.js'
 import { importing } from '../input/importer.js'
 import type { Call } from '../native.js'
 import type { Callable, Instance } from './callable.js'
 
 function thrownBy({ name }: Callable, cause: unknown): QueryError {
-  const text = cause instanceof Error ? cause.message : inspect(cause)
-  return new QueryError('FUNCTION_FAILED', `${name} threw: ${text}`, { cause })
+  return new QueryError('FUNCTION_FAILED', `${name} threw: ${messageOf(cause)}`, { cause })
 }
 
 export class Calls {

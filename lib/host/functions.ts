@@ -1,5 +1,6 @@
 // The ways in which a user's function can be given rows.
 
+import { checkCallback } from '../check.js'
 import { invalid } from '../error.js'
 import { anyBatches, type BatchLike, columnBatches, type ColumnLike } from '../input/batches.js'
 import { snapshot } from '../input/snapshot.js'
@@ -25,8 +26,8 @@ export interface Executor<Row extends object = any> {
 const MOST_AT_ONCE = 32
 const ROWS_PER_CLOCK_CHECK = 32
 
-function nameOf(fn: unknown, name?: string): string {
-  if (typeof fn !== 'function') throw invalid('the function', 'a function', fn)
+function nameOf(fn: { name: string }, name?: string): string {
+  checkCallback('the function', fn)
   return name ?? String(fn.name || 'anonymous').toWellFormed()
 }
 

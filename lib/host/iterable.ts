@@ -4,7 +4,7 @@ import { invalid } from '../error.js'
 import { BATCH_ROWS, withInherited } from '../input/batches.js'
 import { snapshot } from '../input/snapshot.js'
 import type { InputBatch } from '../native.js'
-import type { Answer, Instance } from './callable.js'
+import { abandon, type Answer, type Instance } from './callable.js'
 
 /** An async iterable, which can be read once, or a function that gives each run a new one. */
 export type Feed<T> = AsyncIterable<T> | (() => AsyncIterable<T>)
@@ -47,12 +47,8 @@ export class IterableReader<Data> implements Instance {
   }
 
   close(): void {
-    if (this.#isDone) return
+    if (!this.#isDone) abandon(this.#iterator)
     this.#isDone = true
-    // The run has its outcome, so there is nobody to tell of a failure.
-    Promise.resolve()
-      .then(() => this.#iterator.return?.())
-      .catch(() => {})
   }
 
   #isSingleRow(item: unknown): boolean {

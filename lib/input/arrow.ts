@@ -45,7 +45,7 @@ const FORMATS: Record<number, string | ((type: ArrowType) => string | undefined)
   24: 'vu',
 }
 
-export const isArrowData = (value: unknown): value is Arrow.Data =>
+const isArrowData = (value: unknown): value is Arrow.Data =>
   typeof (value as Arrow.Data)?.type?.typeId === 'number' && 'nullBitmap' in (value as object)
 
 export const isArrowVector = (value: unknown): value is Arrow.Vector =>

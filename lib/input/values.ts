@@ -1,10 +1,10 @@
 // JavaScript values as Arrow arrays. Each array has the type that its own values call for: the engine then widens the
 // pieces of a column to one type, or casts them to a declared one.
 
-import { inspect, types } from 'node:util'
+import { types } from 'node:util'
 
 import { isPlainObject } from '../check.js'
-import { type ErrorCode, QueryError } from '../error.js'
+import { type ErrorCode, QueryError, show } from '../error.js'
 import type { InputArray } from '../native.js'
 import type { Scratch } from './scratch.js'
 
@@ -31,9 +31,6 @@ const WORD = 2 ** 32
 const utf8 = new TextEncoder()
 
 export const bytesOf = (view: ArrayBufferView) => new Uint8Array(view.buffer, view.byteOffset, view.byteLength)
-
-const show = (value: unknown) =>
-  inspect(value, { depth: 1, maxArrayLength: 5, maxStringLength: 60, breakLength: Infinity })
 
 function refuse(place: Place, index: number, reason: string, code: ErrorCode = 'TYPE_MISMATCH'): QueryError {
   return new QueryError(code, `row ${place.rowOf(index)}, column "${place.path}": ${reason}`)

@@ -1,8 +1,6 @@
 // An error from JavaScript fails a table, and all that derive from it. The engine carries only a ticket for it.
 
-import { inspect } from 'node:util'
-
-import { QueryError } from '../error.js'
+import { messageOf, QueryError } from '../error.js'
 import { isFailure, unwrap as unwrapOwn } from '../failure.js'
 import type { Failure } from '../native.js'
 
@@ -29,7 +27,7 @@ export function unwrap<T>(outcome: T | Failure): T {
 /** Hands `error` to `onError`. Without one, or if that throws too, it becomes a warning of the process. */
 export function report(what: string, error: unknown, onError?: (error: any) => unknown): void {
   const warn = (cause: unknown) => {
-    const message = `${what} has stopped: ${cause instanceof Error ? cause.message : inspect(cause)}`
+    const message = `${what} has stopped: ${messageOf(cause)}`
     process.emitWarning(Object.assign(new Error(message, { cause }), { name: 'LiveTableWarning' }))
   }
   if (!onError) return warn(error)

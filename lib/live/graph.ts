@@ -16,7 +16,7 @@ import type { Schema } from '../types/schema.js'
 import { Driver } from './driver.js'
 import { unwrap } from './failure.js'
 import { planOf } from './formula/index.js'
-import { checkDuration, checkInstant, type Duration, type Instant } from './formula/time.js'
+import { checkDuration, checkInstant, type Duration, type Instant, MOST_NANOS } from './formula/time.js'
 import { InputTable, KeyedTable, PartitionedInputTable, type TableType } from './input.js'
 import type { Names } from './matches.js'
 import { checkContext } from './snapshot.js'
@@ -63,7 +63,6 @@ export interface PartitionedInputOptions extends InputTableOptions {
 const DEFAULT_CYCLE_MILLIS = 100
 const DEFAULT_PENDING_ROWS = 1_000_000
 const LONGEST_TIMER_MILLIS = 2 ** 31 - 1
-const LATEST_NANOS = 2n ** 63n - 1n
 
 const mostPending = ({ maxPendingRows = DEFAULT_PENDING_ROWS }: BackpressureOptions) =>
   checkInteger('maxPendingRows', maxPendingRows, 1)
@@ -115,7 +114,7 @@ export class UpdateGraph {
       throw new QueryError('INVALID_ARGUMENT', 'only a graph with a manual clock can be stepped', { hint })
     }
     const now = this.#now + checkDuration('the step', by, 0n)
-    if (now > LATEST_NANOS) throw new QueryError('OVERFLOW', 'the clock cannot go past the year 2262')
+    if (now > MOST_NANOS) throw new QueryError('OVERFLOW', 'the clock cannot go past the year 2262')
     await this.driver.advance((this.#now = now))
   }
 

@@ -1,5 +1,6 @@
 // What tables and partitioned tables have in common: a handle that can be released.
 
+import { checkCallback } from '../check.js'
 import { invalid } from '../error.js'
 import type { Failure, LiveGraph, LiveHandle } from '../native.js'
 import type { Operation } from './driver.js'
@@ -71,7 +72,7 @@ export async function reading<T>(
  * ```
  */
 export function scoped<Result>(build: () => Result): Result {
-  if (typeof build !== 'function') throw invalid('the builder', 'a function', build)
+  checkCallback('the builder', build)
   const [outer, own] = [made, [] as Held[]]
   let kept = new Set<LiveHandle>()
   made = own

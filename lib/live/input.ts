@@ -1,5 +1,6 @@
 // Tables that JavaScript feeds.
 
+import { checkCallback } from '../check.js'
 import { invalid, QueryError } from '../error.js'
 import { anyBatches, type BatchLike, rowBatches } from '../input/batches.js'
 import { importing } from '../input/importer.js'
@@ -9,7 +10,6 @@ import { checkIn, report, unwrap } from './failure.js'
 import type { UpdateGraph } from './graph.js'
 import { PartitionedTable } from './partitioned.js'
 import { LiveTable } from './table.js'
-import { checkCallback } from './watch.js'
 
 /** Which rows a table keeps: all, only those of the latest cycle, or the last so many. */
 export type TableType = 'append' | 'blink' | { ring: number }

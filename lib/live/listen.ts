@@ -1,14 +1,13 @@
 // Listeners, and the updates that they get.
 
 import type { Some } from '../arguments.js'
-import { checkChoice, checkFlag, checkOptions, checkText } from '../check.js'
+import { checkCallback, checkChoice, checkFlag, checkOptions, checkText } from '../check.js'
 import { QueryError } from '../error.js'
 import type { LiveChanges, LiveEvent, LiveHandle, LiveListener, LivePart } from '../native.js'
 import { Table } from '../result/table.js'
 import type { ValueOptions } from '../result/values.js'
 import { report, unwrap } from './failure.js'
 import { checkDependencies, checkTable, type LiveTable } from './table.js'
-import { checkCallback } from './watch.js'
 
 const PARTS = { added: 'added', removed: 'removed', modified: 'modified', modifiedPrev: 'previous' } as const
 

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util'
 
 import { nameList, type Some } from '../arguments.js'
-import { checkFlag, checkOptions } from '../check.js'
+import { checkCallback, checkFlag, checkOptions } from '../check.js'
 import { invalid, QueryError } from '../error.js'
 import { columnBatches } from '../input/batches.js'
 import { importing } from '../input/importer.js'
@@ -15,7 +15,6 @@ import { derived, Held, reading, scoped } from './held.js'
 import type { Names } from './matches.js'
 import { PartitionedProxy, type ProxyOptions } from './proxy.js'
 import { checkDependencies, checkTable, LiveTable } from './table.js'
-import { checkCallback } from './watch.js'
 
 type Order = 'asc' | 'desc'
 

@@ -4,7 +4,7 @@ import { checkOptions } from '../check.js'
 import { Context } from '../context.js'
 import { invalid } from '../error.js'
 import { Dataset } from '../stream/data-stream.js'
-import { Step } from '../stream/node.js'
+import { datasetStep } from '../stream/node.js'
 import { reading } from './held.js'
 import type { LiveTable } from './table.js'
 
@@ -24,5 +24,5 @@ export async function datasetsOf(tables: readonly LiveTable[], options: Snapshot
   const { graph } = tables.find((table) => table.isRefreshing) ?? tables[0]!
   const { runtime } = checkContext(options.context ?? graph.context)
   const kept = await reading(tables, (native, handles) => native.snapshots(runtime.session, handles))
-  return kept.map((rows) => new Dataset(runtime, { step: new Step({ op: 'dataset', id: rows.id }, rows), rows }))
+  return kept.map((rows) => new Dataset(runtime, { step: datasetStep(rows), rows }))
 }

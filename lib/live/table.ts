@@ -7,7 +7,7 @@ import type { LiveRows, LiveWindow, RowForm } from '../native.js'
 import type { Row } from '../result/objects.js'
 import { toOutput, toRows } from '../result/rows.js'
 import { type Field, Table, toFields } from '../result/table.js'
-import { checkValueOptions, VALUE_OPTIONS, type ValueOptions } from '../result/values.js'
+import { rowForm, VALUE_OPTIONS, type ValueOptions } from '../result/values.js'
 import type { Dataset } from '../stream/data-stream.js'
 import { type Aggregation, aggregatesOf } from './aggregations.js'
 import type { Operation } from './driver.js'
@@ -137,9 +137,7 @@ export class LiveTable extends Operators<LiveTable, LiveTable> {
   /** An object per row. The event loop goes on turning while they are made. */
   async toArray(options: ValueOptions = {}): Promise<Row[]> {
     checkOptions(options, VALUE_OPTIONS)
-    checkValueOptions(options)
-    const form = { decimalsAsText: options.decimal !== 'number', timesAsText: options.timestamp !== 'date' }
-    const [{ chunks }] = await this.#read(EVERY_ROW, form)
+    const [{ chunks }] = await this.#read(EVERY_ROW, rowForm(options))
     return await toRows(chunks, options, () => {})
   }
 

@@ -1,7 +1,7 @@
 // The cheapest way to follow a table: only that it has changed.
 
-import { checkOptions } from '../check.js'
-import { invalid, type QueryError } from '../error.js'
+import { checkCallback, checkOptions } from '../check.js'
+import type { QueryError } from '../error.js'
 import type { Failure, LiveHandle } from '../native.js'
 import type { Driver } from './driver.js'
 import { report, unwrap } from './failure.js'
@@ -12,10 +12,6 @@ export interface WatchOptions {
   onTick: () => unknown
   /** Called once, if the table fails, `onTick` throws or the graph closes. Without it, a failure is a process warning. */
   onError?: (error: Error) => unknown
-}
-
-export function checkCallback(what: string, callback: unknown): void {
-  if (typeof callback !== 'function') throw invalid(what, 'a function', callback)
 }
 
 /** It keeps its table ticking until it is stopped, even if that is released. */

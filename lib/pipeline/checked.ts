@@ -36,7 +36,7 @@ export function unusedPrefix(stem: string, taken: readonly { name: string }[]): 
 /** What is computed from one row. The arguments of `when` are pairs, and then the value for `otherwise`. */
 export type RowFunction = Exclude<Operator, 'not in'> | ScalarName | 'when'
 
-export interface Traits {
+interface Traits {
   type: Type
   at: Span
   /** The number of its parts, with those that are used twice counted twice. */
@@ -46,7 +46,7 @@ export interface Traits {
 /** A number is its digits. */
 export type Literal = Traits & { op: 'literal'; value: string | boolean | null }
 export type Aggregate = Traits & { op: 'aggregate'; name: AggregateName; args: Value[] }
-export type Window = Traits & { op: 'window'; name: WindowName; args: Value[] }
+type Window = Traits & { op: 'window'; name: WindowName; args: Value[] }
 
 export type Value =
   | Literal

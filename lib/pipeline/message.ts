@@ -54,7 +54,7 @@ function isWithin(edits: number, a: string[], b: string[], i = 0, j = 0): boolea
   return edits > 0 && (after(i + 1, j + 1) || after(i + 1, j) || after(i, j + 1))
 }
 
-export function nearest(typed: string, choices: readonly string[]): string | undefined {
+function nearest(typed: string, choices: readonly string[]): string | undefined {
   const letters = (name: string) => Array.from(name.toLowerCase())
   const wanted = letters(typed)
   for (let edits = 0; edits <= (wanted.length <= 4 ? 1 : 2); edits++) {

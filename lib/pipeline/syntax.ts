@@ -20,9 +20,9 @@ export interface SortKey {
 /** A column of this table, and the one of the other table that it has to equal. */
 export type Link = [own: Name, other: Name]
 
-export type Arithmetic = '+' | '-' | '*' | '/'
-export type Comparison = 'is' | 'is not' | '<' | '<=' | '>' | '>='
-export type TextTest = 'starts' | 'ends' | 'contains'
+type Arithmetic = '+' | '-' | '*' | '/'
+type Comparison = 'is' | 'is not' | '<' | '<=' | '>' | '>='
+type TextTest = 'starts' | 'ends' | 'contains'
 export type Operator =
   | Arithmetic
   | Comparison

@@ -4,7 +4,7 @@ import { checkChoice, checkEntries, checkSchema, isPlainObject } from '../check.
 import { Context } from '../context.js'
 import { RemoteContext } from '../engines/context.js'
 import type { Engine } from '../engines/engine.js'
-import { invalid, QueryError } from '../error.js'
+import { hasCode, invalid, QueryError } from '../error.js'
 import type { BatchLike } from '../input/batches.js'
 import type { Field } from '../result/table.js'
 import { Builder, checkStream, type Streaming } from '../stream/builder.js'
@@ -78,7 +78,7 @@ async function lookedUp(schema: Promise<Field[]>): Promise<Field[] | undefined> 
   try {
     return await schema
   } catch (error) {
-    if (error instanceof QueryError && error.code === 'UNKNOWN_TABLE') return undefined
+    if (hasCode(error, 'UNKNOWN_TABLE')) return undefined
     throw error
   }
 }

@@ -2,20 +2,13 @@ import { checkChoice, checkFraction, checkInteger } from '../check.js'
 import { unwrap } from '../failure.js'
 import type { Profile } from '../native.js'
 import { Table } from '../result/table.js'
+import { narrowed } from '../result/values.js'
 import { METRIC_NAMES, type MetricName, type Metrics } from './metrics.js'
 
 /** A bin holds its lower edge, and not its upper. Infinities are in none. */
 export interface Histogram {
   edges: number[]
   counts: number[]
-}
-
-/** The same, with numbers for the bigints that they can hold. */
-function narrowed(value: unknown): unknown {
-  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : value
-  if (Array.isArray(value)) return value.map(narrowed)
-  if (typeof value !== 'object' || value === null) return value
-  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, narrowed(field)]))
 }
 
 /** The profile of one column. It never changes. */

@@ -1,7 +1,6 @@
 // The kinds of constraint. Each is a named test that reads only profiles.
 
-import { checkChoice, checkFlag, checkOptions, checkText } from '../check.js'
-import { invalid } from '../error.js'
+import { checkCallback, checkChoice, checkFlag, checkOptions, checkText } from '../check.js'
 import type { ColumnProfileView } from './column.js'
 import { METRIC_NAMES, type MetricName, type Metrics } from './metrics.js'
 import type { DatasetProfileView } from './view.js'
@@ -13,7 +12,7 @@ abstract class NamedTest<Condition> {
   constructor(definition: { name: string; condition: Condition }, others: readonly string[] = []) {
     checkOptions(definition, ['name', 'condition', ...others])
     this.name = checkText('the name of a constraint', definition.name)
-    if (typeof definition.condition !== 'function') throw invalid('the condition', 'a function', definition.condition)
+    checkCallback('the condition', definition.condition)
     this.condition = definition.condition
   }
 }

@@ -1,6 +1,6 @@
 // Chooses where a call runs, and brings its input there.
 
-import { checkOptions } from '../check.js'
+import { checkCallback, checkOptions } from '../check.js'
 import { Context } from '../context.js'
 import { invalid } from '../error.js'
 import type { ArrowLike } from '../input/batches.js'
@@ -35,7 +35,7 @@ const isPath = (input: unknown): input is Path => typeof input === 'string' || i
  * ```
  */
 export function engineContext<T>(engine: ProfileEngine, work: () => T): T {
-  if (typeof work !== 'function') throw invalid('the work', 'a function', work)
+  checkCallback('the work', work)
   return enclosingEngine.run(checkEngine(engine), work)
 }
 

@@ -1,5 +1,5 @@
 import { optionalNames, type Some } from '../arguments.js'
-import { checkFlag, checkInteger, checkOptions, checkText } from '../check.js'
+import { checkFlag, checkInteger, checkOptions, checkText, givenEntries } from '../check.js'
 import { Context } from '../context.js'
 import { QueryError } from '../error.js'
 import type { Row } from '../result/objects.js'
@@ -87,8 +87,7 @@ export async function profile(input: ProfileInput, options: ProfileOptions = {})
 function checkByKey(options: ProfileOptions, keys: string[], field: string): void {
   const refuse = (message: string, hint: string) => new QueryError('INVALID_ARGUMENT', message, { hint })
   const { profileField, savePath, asLocal, overwrite } = options
-  const given = Object.entries({ savePath, profileField, asLocal: asLocal === false || undefined })
-  const [needless] = given.find(([, value]) => value !== undefined) ?? []
+  const [needless] = givenEntries({ savePath, profileField, asLocal: asLocal === false || undefined })[0] ?? []
   if (keys.length === 0 && needless)
     throw refuse(`${needless} is only for profiles by key`, 'give partition: { by }, or call write() on the profile')
   if (overwrite !== undefined && savePath === undefined) throw refuse('overwrite is only for savePath', 'leave it out')

@@ -1,8 +1,8 @@
 // Parses the statements of a flow. As in FugueSQL, nothing needs to stand between two of them.
 
-import { type ErrorCode, QueryError } from '../error.js'
+import { type ErrorCode, positionIn, QueryError } from '../error.js'
 
-export interface Token {
+interface Token {
   kind: 'word' | 'name' | 'text' | 'sign' | 'end'
   value: string
   at: number
@@ -20,8 +20,7 @@ const TOKEN = /\s+|--.*|([\p{L}_][\p{L}\p{N}_]*)|([=,:;])|(["'`])/uy
 const FORMS = 'a flow has the statements: t = LOAD "file.parquet", and OUTPUT t USING why:viz'
 
 export function refusal(text: string, at: number, code: ErrorCode, message: string, hint = FORMS): QueryError {
-  const lines = text.slice(0, at).split('\n')
-  return new QueryError(code, message, { hint, position: { line: lines.length, column: lines.at(-1)!.length + 1 } })
+  return new QueryError(code, message, { hint, position: positionIn(text, at) })
 }
 
 /** Where the quote that opens `at` closes. A doubled one stands for itself. */

@@ -74,7 +74,7 @@ export function integerReader({ small, exact }: Integers, column: string): Reade
   }
 }
 
-function formatDecimal(unscaled: number | bigint, scale: number): string {
+export function formatDecimal(unscaled: number | bigint, scale: number): string {
   if (scale === 0) return String(unscaled)
   const digits = String(unscaled < 0 ? -unscaled : unscaled).padStart(scale + 1, '0')
   return `${unscaled < 0 ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`

@@ -3,7 +3,7 @@ import { inspect } from 'node:util'
 import type * as Arrow from 'apache-arrow'
 
 import { checkOptions } from '../check.js'
-import { QueryError } from '../error.js'
+import { unknownColumn } from '../error.js'
 import type { Chunk, Column, Output } from '../native.js'
 import type { Value } from '../types/values.js'
 import { toArrow } from './arrow.js'
@@ -56,10 +56,7 @@ export class Table<Row extends object = AnyRow> {
   ): Value<Row[Name], Options>[] {
     const { columns } = this.#output
     const index = columns.findIndex((column) => column.name === name)
-    if (index < 0) {
-      const hint = `the columns are ${columns.map((column) => `"${column.name}"`).join(', ')}`
-      throw new QueryError('UNKNOWN_COLUMN', `unknown column "${name}"`, { hint })
-    }
+    if (index < 0) throw unknownColumn(name, columns)
     return this.#readAll(options, (chunk) => valueReader(columns[index]!, chunk.columns[index]!, options))
   }
 

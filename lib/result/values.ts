@@ -2,9 +2,9 @@
 
 import { isAscii } from 'node:buffer'
 
-import { checkChoice } from '../check.js'
+import { checkChoice, isPlainObject } from '../check.js'
 import { QueryError } from '../error.js'
-import type { ArrayData, Column } from '../native.js'
+import type { ArrayData, Column, RowForm } from '../native.js'
 import * as numbers from './numbers.js'
 import { objectReader, type Reader, type RowReader } from './objects.js'
 import { formatDate, formatInterval, formatTime, formatTimestamp } from './temporal.js'
@@ -25,6 +25,12 @@ export function checkValueOptions({ int64 = 'number', decimal = 'string', timest
   checkChoice('int64', int64, ['number', 'bigint'])
   checkChoice('decimal', decimal, ['string', 'number'])
   checkChoice('timestamp', timestamp, ['string', 'date'])
+}
+
+/** Checks the options, and gives the form in which the engine is to hand over rows for them. */
+export function rowForm(options: ValueOptions): RowForm {
+  checkValueOptions(options)
+  return { decimalsAsText: options.decimal !== 'number', timesAsText: options.timestamp !== 'date' }
 }
 
 const MILLIS_PER_DAY = 86_400_000
@@ -176,4 +182,12 @@ export function rowReader(columns: Column[], data: ArrayData[], options: ValueOp
     columns.map((column) => column.name),
     columns.map((column, index) => valueReader(column, data[index]!, options, prefix + column.name)),
   )
+}
+
+/** A value that was read with bigints, with a number for each that one holds exactly, at any depth. */
+export function narrowed(value: unknown): unknown {
+  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : value
+  if (Array.isArray(value)) return value.map(narrowed)
+  if (!isPlainObject(value)) return value
+  return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, narrowed(member)]))
 }

@@ -3,7 +3,7 @@
 import { unescape } from 'node:querystring'
 import { fileURLToPath } from 'node:url'
 
-import { checkText } from '../check.js'
+import { checkName } from '../check.js'
 import { invalid } from '../error.js'
 
 /** A file, a folder, or a pattern such as `'data/*.parquet'`. It may be a URL: `file:`, `s3:`, `http:` or `https:`. */
@@ -18,8 +18,5 @@ function urlText(url: URL): string {
 export function pathList(paths: Path | readonly Path[]): string[] {
   const list = [paths].flat()
   if (list.length === 0) throw invalid('the paths', 'at least one', paths)
-  return list.map((path) => {
-    if (path === '') throw invalid('a path', 'at least one character long', path)
-    return checkText('a path', path instanceof URL ? urlText(path) : path)
-  })
+  return list.map((path) => checkName('a path', path instanceof URL ? urlText(path) : path))
 }

@@ -2,7 +2,7 @@
 
 import type * as Sdk from '@aws-sdk/client-s3'
 
-import { checkOptions, isPlainObject } from '../check.js'
+import { checkOptions, givenEntries, isPlainObject } from '../check.js'
 import { QueryError } from '../error.js'
 import { Fault, isWord } from './protocol.js'
 
@@ -49,7 +49,7 @@ export function checkS3Options(options: S3Options = {}): S3Options {
     throw new QueryError('INVALID_ARGUMENT', 's3 must be a plain object', { hint: 'pass a client as `{ client }`' })
   }
   checkOptions(options, Object.keys(FORMS))
-  const given = Object.entries(options).filter(([, value]) => value !== undefined)
+  const given = givenEntries(options)
   for (const [name, value] of given) {
     const [expected, test] = FORMS[name as keyof S3Options]
     if (!test(value)) throw new QueryError('INVALID_ARGUMENT', `s3.${name} must be ${expected}`)

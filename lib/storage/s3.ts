@@ -2,6 +2,8 @@
 
 import { addAbortSignal, type Readable } from 'node:stream'
 
+import type * as Sdk from '@aws-sdk/client-s3'
+
 import type { Access } from './confinement.js'
 import { parseRange } from './http.js'
 import { parseS3, type S3Location } from './location.js'
@@ -26,16 +28,27 @@ export class Buckets {
     this.#requests = requests
   }
 
+  /** Sends a command, and again after a passing fault. `patience` is as for {@link Requests.make}. */
+  async send<Output extends Sdk.ServiceOutputTypes>(
+    command: (sdk: typeof Sdk) => Sdk.$Command<any, Output, any, any, any>,
+    signal?: AbortSignal,
+    patience?: number,
+  ): Promise<Output> {
+    const { sdk, client } = await this.#storage.s3()
+    return await this.#requests.make(
+      signal,
+      (abortSignal) => client.send(command(sdk), { abortSignal }).catch(rethrow),
+      patience,
+    )
+  }
+
   async find(url: string, signal: AbortSignal): Promise<RemoteFile | undefined> {
     const location = parseS3(url)
     this.#storage.confinement?.check('read', location)
     if (location.key === '' || location.key.endsWith('/')) return undefined
-    const { sdk, client } = await this.#storage.s3()
     const input = { Bucket: location.bucket, Key: location.key }
     try {
-      const head = await this.#requests.make(signal, (abortSignal) =>
-        client.send(new sdk.HeadObjectCommand(input), { abortSignal }).catch(rethrow),
-      )
+      const head = await this.send((sdk) => new sdk.HeadObjectCommand(input), signal)
       return this.#file('', location, { size: head.ContentLength, etag: head.ETag, modified: head.LastModified })
     } catch (error) {
       const { code } = Fault.of(error)
@@ -52,16 +65,13 @@ export class Buckets {
     const { bucket, key: prefix } = parseS3(url)
     if (!url.endsWith(`/${prefix}`)) throw new Fault('INVALID_ARGUMENT', 'the name of a bucket cannot have a wildcard')
     this.#storage.confinement?.check(access, { bucket, key: prefix }, true)
-    const { sdk, client } = await this.#storage.s3()
     // Some servers refuse a prefix whose last name is a dot.
     const listed = { Bucket: bucket, Prefix: prefix.replace(/(?<=^|\/)\.$/, ''), Delimiter: deep ? undefined : '/' }
     const files = []
     let token: string | undefined
     do {
       const input = { ...listed, ContinuationToken: token }
-      const page = await this.#requests.make(signal, (abortSignal) =>
-        client.send(new sdk.ListObjectsV2Command(input), { abortSignal }).catch(rethrow),
-      )
+      const page = await this.send((sdk) => new sdk.ListObjectsV2Command(input), signal)
       for (const { Key: key = '', Size: size, ETag: etag, LastModified: modified } of page.Contents ?? []) {
         if (key.endsWith('/') || !key.startsWith(prefix)) continue
         this.#storage.confinement?.check(access, { bucket, key })

@@ -7,7 +7,7 @@ import type { CompletedPart } from '@aws-sdk/client-s3'
 import { parseS3 } from './location.js'
 import { Fault } from './protocol.js'
 import type { Requests } from './retry.js'
-import { rethrow } from './s3-client.js'
+import { Buckets } from './s3.js'
 import type { Storage } from './storage.js'
 
 /** The SDK tells nothing of a request's progress, and these may take long. */
@@ -37,7 +37,7 @@ function leaving(error: unknown, what: string, hint: string): Fault {
 export class Uploads {
   readonly #id = randomUUID()
   readonly #storage: Storage
-  readonly #requests: Requests
+  readonly #buckets: Buckets
   /** Those that are not complete, by URL. */
   readonly #uploads = new Map<string, Upload>()
   readonly #sending = new Set<Promise<unknown>>()
@@ -45,7 +45,7 @@ export class Uploads {
 
   constructor(storage: Storage, requests: Requests) {
     this.#storage = storage
-    this.#requests = requests
+    this.#buckets = new Buckets(storage, requests)
   }
 
   async sendPart(url: string, number: number, bytes: Uint8Array, signal: AbortSignal): Promise<void> {
@@ -53,12 +53,7 @@ export class Uploads {
     const upload = this.#uploads.get(url) ?? { id: this.#create(url), parts: [] }
     this.#uploads.set(url, upload)
     const input = { ...object, UploadId: await upload.id, PartNumber: number, Body: bytes }
-    const { sdk, client } = await this.#storage.s3()
-    const sending = this.#requests.make(
-      signal,
-      (abortSignal) => client.send(new sdk.UploadPartCommand(input), { abortSignal }).catch(rethrow),
-      PATIENCE_MILLIS,
-    )
+    const sending = this.#buckets.send((sdk) => new sdk.UploadPartCommand(input), signal, PATIENCE_MILLIS)
     this.#sending.add(sending)
     const { ETag } = await sending.finally(() => this.#sending.delete(sending))
     upload.parts[number - 1] = { PartNumber: number, ETag }
@@ -97,10 +92,7 @@ export class Uploads {
   /** It is not cancelled, as only its answer tells which upload to abort. */
   async #create(url: string): Promise<string> {
     const input = { ...this.#object(url), Metadata: { [WRITE_KEY]: this.#id } }
-    const { sdk, client } = await this.#storage.s3()
-    const { UploadId } = await this.#requests.make(undefined, (abortSignal) =>
-      client.send(new sdk.CreateMultipartUploadCommand(input), { abortSignal }).catch(rethrow),
-    )
+    const { UploadId } = await this.#buckets.send((sdk) => new sdk.CreateMultipartUploadCommand(input))
     return UploadId!
   }
 
@@ -122,14 +114,9 @@ export class Uploads {
   }
 
   async #complete(url: string, { id, parts, writer = this.#id }: Upload): Promise<void> {
-    const { sdk, client } = await this.#storage.s3()
     const input = { ...this.#object(url), UploadId: await id, MultipartUpload: { Parts: parts } }
     try {
-      await this.#requests.make(
-        undefined,
-        (abortSignal) => client.send(new sdk.CompleteMultipartUploadCommand(input), { abortSignal }).catch(rethrow),
-        PATIENCE_MILLIS,
-      )
+      await this.#buckets.send((sdk) => new sdk.CompleteMultipartUploadCommand(input), undefined, PATIENCE_MILLIS)
     } catch (error) {
       // An attempt may have succeeded though its answer was lost, and the next then finds no such upload.
       if (!(await this.#isBy(url, writer).catch(() => false))) throw error
@@ -138,19 +125,14 @@ export class Uploads {
   }
 
   async #isBy(url: string, writer: string): Promise<boolean> {
-    const { sdk, client } = await this.#storage.s3()
-    const { Metadata } = await this.#requests.make(undefined, (abortSignal) =>
-      client.send(new sdk.HeadObjectCommand(this.#object(url)), { abortSignal }).catch(rethrow),
-    )
+    const input = this.#object(url)
+    const { Metadata } = await this.#buckets.send((sdk) => new sdk.HeadObjectCommand(input))
     return Metadata?.[WRITE_KEY] === writer
   }
 
   async #delete(url: string): Promise<void> {
     const input = this.#object(url)
-    const { sdk, client } = await this.#storage.s3()
-    await this.#requests.make(undefined, (abortSignal) =>
-      client.send(new sdk.DeleteObjectCommand(input), { abortSignal }).catch(rethrow),
-    )
+    await this.#buckets.send((sdk) => new sdk.DeleteObjectCommand(input))
   }
 
   async #abort(): Promise<void> {
@@ -158,10 +140,7 @@ export class Uploads {
     await Promise.allSettled(this.#sending)
     const abortOne = async ([url, { id }]: [string, Upload]) => {
       const input = { UploadId: await id, ...this.#object(url) }
-      const { sdk, client } = await this.#storage.s3()
-      await this.#requests.make(undefined, (abortSignal) =>
-        client.send(new sdk.AbortMultipartUploadCommand(input), { abortSignal }).catch(rethrow),
-      )
+      await this.#buckets.send((sdk) => new sdk.AbortMultipartUploadCommand(input))
     }
     await Promise.allSettled([...this.#uploads].map(abortOne))
   }

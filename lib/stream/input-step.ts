@@ -1,6 +1,6 @@
 // The steps that read data from JavaScript.
 
-import { checkOptions, checkSchema } from '../check.js'
+import { checkOptions, checkSchema, isAsyncIterable } from '../check.js'
 import { QueryError } from '../error.js'
 import { unwrap } from '../failure.js'
 import { Callable } from '../host/callable.js'
@@ -8,7 +8,7 @@ import { type Feed, type InputForm, IterableReader } from '../host/iterable.js'
 import { anyBatches, type BatchLike } from '../input/batches.js'
 import { importing } from '../input/importer.js'
 import type { InputBatch } from '../native.js'
-import { Step } from './node.js'
+import { datasetStep, Step } from './node.js'
 import { mixedTables } from './remote.js'
 import { Runnable } from './runnable.js'
 import type { Runtime } from './runtime.js'
@@ -23,8 +23,7 @@ function schemaOf(options: InputOptions<object>): [string, string][] | undefined
   return options.schema === undefined ? undefined : checkSchema(options.schema)
 }
 
-const isFeed = (data: unknown): data is Feed<never> =>
-  typeof data === 'function' || (typeof data === 'object' && data !== null && Symbol.asyncIterator in data)
+const isFeed = (data: unknown): data is Feed<never> => typeof data === 'function' || isAsyncIterable(data)
 
 function checkLocal({ remote }: Runtime): void {
   if (remote) throw mixedTables('the data', undefined, remote)
@@ -32,8 +31,7 @@ function checkLocal({ remote }: Runtime): void {
 
 function load(runtime: Runtime, batches: Iterable<InputBatch>, schema?: [string, string][]): Step {
   const { session } = runtime
-  const rows = importing(batches, (importer) => unwrap(session.load(importer, schema)))
-  return new Step({ op: 'dataset', id: rows.id }, rows)
+  return datasetStep(importing(batches, (importer) => unwrap(session.load(importer, schema))))
 }
 
 /** Those that have been read, and so might quietly give nothing a second time. */

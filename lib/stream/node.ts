@@ -22,6 +22,8 @@ export class Step extends Node {
   }
 }
 
+export const datasetStep = (rows: StoredRows) => new Step({ op: 'dataset', id: rows.id }, rows)
+
 /** A step that takes I/O to make, such as one that has to know its input's columns. Each run makes it afresh. */
 export class LateStep extends Step {
   constructor(

@@ -10,6 +10,10 @@ import type { Step } from './node.js'
 import type { Resolution } from './resolution.js'
 import type { Kept } from './runnable.js'
 
+export const DIALECTS = ['duckdb', 'spark', 'postgres'] as const
+
+export type Dialect = (typeof DIALECTS)[number]
+
 /** Where a table of another engine is, and its columns. */
 export type RemoteTable = ({ table: string[] } | { query: string }) & { schema: [string, string][] }
 

@@ -15,11 +15,12 @@ import { toArrow } from '../result/arrow.js'
 import { importArrow } from '../result/arrow-module.js'
 import { toJson, toOutput, toRows } from '../result/rows.js'
 import { type Field, Table, toFields } from '../result/table.js'
-import { checkValueOptions, VALUE_OPTIONS, type ValueOptions } from '../result/values.js'
+import { rowForm, VALUE_OPTIONS, type ValueOptions } from '../result/values.js'
 import type { Value } from '../types/values.js'
 import { checkRunOptions, Job, type RunOptions } from './job.js'
-import { flatten, type FlatPlan, Step } from './node.js'
+import { datasetStep, type FlatPlan, flatten, Step } from './node.js'
 import { type PlacedOptions, type PlacedRun, type Placer, placerOf } from './placement.js'
+import { type Dialect, DIALECTS } from './remote.js'
 import { isReady, Resolution } from './resolution.js'
 import type { Runtime } from './runtime.js'
 
@@ -116,8 +117,8 @@ export abstract class Runnable<Row extends object> {
    * await ctx.sql('select id from orders where total > $1', [100]).toSql('spark')
    * ```
    */
-  async toSql(dialect: 'duckdb' | 'spark' | 'postgres', options: RunOptions = {}): Promise<string> {
-    checkChoice('the dialect', dialect, ['duckdb', 'spark', 'postgres'])
+  async toSql(dialect: Dialect, options: RunOptions = {}): Promise<string> {
+    checkChoice('the dialect', dialect, DIALECTS)
     return (await this.resolving(options, (it) => it.sqlOf(this.#step, { dialect }))).sql
   }
 
@@ -145,11 +146,8 @@ export abstract class Runnable<Row extends object> {
   async toArray<const Options extends PlacedOptions & ValueOptions = {}>(
     options: Options = {} as Options,
   ): Promise<Value<Row, Options>[]> {
-    const rows = async (job: Job, plan: FlatPlan) => {
-      checkValueOptions(options)
-      const form = { decimalsAsText: options.decimal !== 'number', timesAsText: options.timestamp !== 'date' }
-      return toRows(await chunks(job, plan, form), options, job.check)
-    }
+    const rows = async (job: Job, plan: FlatPlan) =>
+      toRows(await chunks(job, plan, rowForm(options)), options, job.check)
     return (await this.run(options, rows, VALUE_OPTIONS)) as Value<Row, Options>[]
   }
 
@@ -214,7 +212,7 @@ export abstract class Runnable<Row extends object> {
         (unwanted) => unwanted.dispose(),
       ),
     )
-    return { step: new Step({ op: 'dataset', id: rows.id }, rows), rows }
+    return { step: datasetStep(rows), rows }
   }
 
   /** @internal */

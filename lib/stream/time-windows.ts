@@ -20,7 +20,7 @@ const SPANS = {
 } as const
 type Kind = keyof typeof SPANS
 
-export const TRIGGERS = ['onCompletion', 'onEvent'] as const
+const TRIGGERS = ['onCompletion', 'onEvent'] as const
 
 /** Whether a row comes out for each window, or for each row of the input. */
 export type Trigger = (typeof TRIGGERS)[number]

@@ -1,6 +1,6 @@
 // What a panel is made of. Elements only describe; each open page has views of its own that show them.
 
-import { checkInteger, checkOptions, checkText } from '../check.js'
+import { checkCallback, checkInteger, checkOptions, checkText } from '../check.js'
 import { invalid } from '../error.js'
 import type { PanelContext } from './panel-context.js'
 import { type AnyTable, isTable } from './source.js'
@@ -80,10 +80,6 @@ function checkTable(table: AnyTable): AnyTable {
   throw invalid('the table', 'a live table, a DataStream or a Table', table)
 }
 
-function checkFunction(what: string, value: unknown): void {
-  if (typeof value !== 'function') throw invalid(what, 'a function', value)
-}
-
 const optionalText = (what: string, text?: string) => (text === undefined ? text : checkText(what, text))
 
 function stack(kind: 'row' | 'column', children: readonly Content[], options: StackOptions): Element {
@@ -116,7 +112,7 @@ export const ui = Object.freeze({
    * ```
    */
   panel(render: Render): Panel {
-    checkFunction('a panel', render)
+    checkCallback('a panel', render)
     return new Panel(render)
   },
 
@@ -128,7 +124,7 @@ export const ui = Object.freeze({
   /** A grid. With `onChange`, a click chooses a row. */
   table<Key = any>(table: AnyTable, options: TableOptions<Key> = {}): Element {
     checkOptions(options, ['title', 'selected', 'onChange'])
-    if (options.onChange !== undefined || options.selected !== undefined) checkFunction('onChange', options.onChange)
+    if (options.onChange !== undefined || options.selected !== undefined) checkCallback('onChange', options.onChange)
     optionalText('title', options.title)
     return new Element({ ...options, kind: 'table', table: checkTable(table) })
   },
@@ -137,7 +133,7 @@ export const ui = Object.freeze({
   picker<Key = any>(from: AnyTable | readonly Key[], options: PickerOptions<Key>): Element {
     checkOptions(options, ['label', 'selected', 'onChange'])
     const { label, ...choice } = options
-    checkFunction('onChange', choice.onChange)
+    checkCallback('onChange', choice.onChange)
     const table = Array.isArray(from) ? [...from] : checkTable(from as AnyTable)
     return new Element({ ...choice, kind: 'picker', table, title: optionalText('label', label) })
   },

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 
-import { checkEntries, checkInteger, checkOptions, checkText } from '../check.js'
+import { checkEntries, checkFlag, checkInteger, checkOptions, checkText } from '../check.js'
 import { invalid, QueryError } from '../error.js'
 import { type NamedPanel, panelOf, type Viewable } from './panels.js'
 import { serve } from './server.js'
@@ -38,7 +38,7 @@ export async function show(tables: Readonly<Record<string, Viewable>>, options: 
   const { port = 0, token = randomBytes(18).toString('base64url'), title = 'Dunnart', quiet = false } = options
   checkInteger('port', port, 0, 65_535)
   checkText('title', title)
-  if (typeof quiet !== 'boolean') throw invalid('quiet', 'true or false', quiet)
+  checkFlag('quiet', quiet)
   if (typeof token !== 'string' || !/^[\w-]{16,256}$/.test(token)) {
     throw new QueryError('INVALID_ARGUMENT', 'token must be 16 to 256 letters, digits, dashes and underscores')
   }

@@ -1,6 +1,6 @@
 // Every kind of table, as something of which a range of rows can be read.
 
-import { QueryError } from '../error.js'
+import { unknownColumn } from '../error.js'
 import { LiveTable } from '../live/table.js'
 import type { Output } from '../native.js'
 import { type Field, Table } from '../result/table.js'
@@ -10,7 +10,7 @@ import { Dataset, DataStream } from '../stream/data-stream.js'
 export type AnyTable = LiveTable | DataStream | Table<any>
 
 /** `count` rows from `start`, or without that the last ones. */
-export interface Range {
+interface Range {
   start?: number
   count: number
   columns: readonly string[]
@@ -99,6 +99,5 @@ export async function openSource(table: AnyTable, onChange: () => void, signal: 
 export function fieldOf({ schema }: Source, name: string): Field {
   const field = schema.find((it) => it.name === name)
   if (field) return field
-  const hint = `the columns are ${schema.map((it) => `"${it.name}"`).join(', ')}`
-  throw new QueryError('UNKNOWN_COLUMN', `unknown column "${name}"`, { hint })
+  throw unknownColumn(name, schema)
 }

@@ -4,7 +4,7 @@ import { inspect } from 'node:util'
 
 import { cellText } from '../result/grid.js'
 import type { Reader } from '../result/objects.js'
-import { valueReader, type ValueOptions } from '../result/values.js'
+import { narrowed, type ValueOptions, valueReader } from '../result/values.js'
 import type { Slice } from './source.js'
 
 const MOST_CELL_LENGTH = 200
@@ -31,19 +31,11 @@ export function columnValues(slice: Slice, column: number): unknown[] {
   return values
 }
 
-/** An integer is a number wherever that is exact, at any depth. */
-function plain(value: unknown): unknown {
-  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : value
-  if (Array.isArray(value)) return value.map(plain)
-  if (value?.constructor !== Object) return value
-  return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, plain(member)]))
-}
-
-export const toText = (value: unknown) => cellText(plain(value), MOST_CELL_LENGTH)
+export const toText = (value: unknown) => cellText(narrowed(value), MOST_CELL_LENGTH)
 
 /** Each row as `getConstituent` takes a key: a bare value for one column, and an array for several. */
 export function rowKeys(slice: Slice): unknown[] {
-  const columns = slice.output.columns.map((_, column) => columnValues(slice, column).map(plain))
+  const columns = slice.output.columns.map((_, column) => columnValues(slice, column).map(narrowed))
   if (columns.length === 1) return columns[0]!
   return Array.from({ length: slice.count }, (_, row) => columns.map((values) => values[row]))
 }
@@ -52,4 +44,4 @@ export const keyText = (key: unknown) => [key].flat().map(toText).join(', ')
 
 /** Text that is equal for equal keys. */
 export const keyIdentity = (key: unknown) =>
-  inspect(plain(key), { depth: Infinity, maxArrayLength: Infinity, maxStringLength: Infinity })
+  inspect(narrowed(key), { depth: Infinity, maxArrayLength: Infinity, maxStringLength: Infinity })

@@ -1,10 +1,10 @@
 import type * as DuckDb from '@duckdb/node-api'
 
-import { type ErrorCode, invalid, QueryError } from '../../error.js'
+import { type ErrorCode, invalid, messageOf, QueryError } from '../../error.js'
 import { Scratch } from '../../input/scratch.js'
 import { Encoded } from '../download.js'
 import type { Engine, EngineBatch, EngineField, Held } from '../engine.js'
-import { drivers, messageOf } from '../failures.js'
+import { drivers } from '../failures.js'
 import { temporaryTable } from '../sql.js'
 import { duckDbFiles, readsFiles } from './files.js'
 import { findCollations } from './ordering.js'

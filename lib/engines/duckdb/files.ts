@@ -4,14 +4,15 @@ import { randomUUID } from 'node:crypto'
 import { rm } from 'node:fs/promises'
 import { basename, dirname } from 'node:path'
 
+import { quoteText } from '../../quote.js'
 import type { EngineFiles, EngineFileSource, EngineFileTarget } from '../engine.js'
 import { refusal, translated } from '../failures.js'
-import { quoteName } from '../sql.js'
+import { identifier } from '../sql.js'
 
 function literal(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(literal).join(', ')}]`
   if (typeof value === 'boolean' || typeof value === 'number') return String(value)
-  return `'${String(value).replaceAll("'", "''")}'`
+  return quoteText(String(value))
 }
 
 const named = (names: Record<string, string>, sign: string) =>
@@ -62,7 +63,7 @@ function copySql(sql: string, { format, path, partitionBy, options }: EngineFile
   const own = format === 'parquet' ? { compression: compression === 'none' ? 'uncompressed' : compression } : {}
   const args = translated({ ...options, ...own }, named(known(WRITE, format), ' '), 'DuckDB')
   if (path.endsWith('/')) {
-    const keys = partitionBy.map((name) => quoteName(name))
+    const keys = partitionBy.map((name) => identifier(name))
     args.push(keys.length > 0 ? `partition_by (${keys.join(', ')})` : 'per_thread_output')
     args.push(`filename_pattern '${prefix}{i}'`, 'overwrite_or_ignore')
   }

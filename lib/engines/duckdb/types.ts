@@ -2,7 +2,7 @@
 
 import type * as DuckDb from '@duckdb/node-api'
 
-import { structType } from '../sql.js'
+import { structType } from '../../quote.js'
 
 type Convert = (value: any) => unknown
 

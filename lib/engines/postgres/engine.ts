@@ -1,6 +1,6 @@
-import { QueryError } from '../../error.js'
+import { messageOf, QueryError } from '../../error.js'
 import type { Engine, EngineField } from '../engine.js'
-import { codeOfState, messageOf } from '../failures.js'
+import { codeOfState } from '../failures.js'
 import { subquery, temporaryTable } from '../sql.js'
 import { type Connections, connections, type PostgresClient } from './connection.js'
 import { Request } from './request.js'

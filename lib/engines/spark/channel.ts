@@ -3,8 +3,8 @@
 import type * as Grpc from '@grpc/grpc-js'
 import type * as Protobuf from 'protobufjs'
 
-import { type ErrorCode, QueryError } from '../../error.js'
-import { codeOfState, drivers, messageOf } from '../failures.js'
+import { type ErrorCode, messageOf, QueryError } from '../../error.js'
+import { codeOfState, drivers } from '../failures.js'
 import { checkHeader, type Endpoint } from './options.js'
 import { ANSWERS, messages, type Method } from './protocol.js'
 

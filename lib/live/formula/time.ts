@@ -20,7 +20,7 @@ export const NANOS = {
   WEEK: 604_800_000_000_000n,
 }
 
-const MOST_NANOS = 2n ** 63n - 1n
+export const MOST_NANOS = 2n ** 63n - 1n
 const DURATION = /^(-)?P(?!$)(?:(\d+)D)?(?:T(?!$)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)(?:\.(\d{1,9}))?S)?)?$/i
 const INSTANT = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(?:(:\d\d)(?:\.(\d{1,9}))?)? ?([A-Za-z+-][\w/+:-]*)$/
 

@@ -1,6 +1,6 @@
 // The words of a formula.
 
-import { QueryError } from '../../error.js'
+import { positionIn, QueryError } from '../../error.js'
 
 const MOST_FORMULA_CHARACTERS = 100_000
 
@@ -30,10 +30,8 @@ const HINTS: Record<string, string> = {
 }
 
 export function syntaxError(formula: string, at: number, problem: string, hint?: string): QueryError {
-  const lines = formula.slice(0, at).split('\n')
   const shown = formula.length > 200 ? `${formula.slice(0, 200)}...` : formula
-  const position = { line: lines.length, column: lines.at(-1)!.length + 1 }
-  return new QueryError('SYNTAX', `${problem} in the formula "${shown}"`, { hint, position })
+  return new QueryError('SYNTAX', `${problem} in the formula "${shown}"`, { hint, position: positionIn(formula, at) })
 }
 
 function match(pattern: RegExp, formula: string, at: number): string | undefined {

@@ -3,9 +3,11 @@
 import { isPlainObject } from '../../check.js'
 import { invalid, QueryError } from '../../error.js'
 import { MOST_NESTING } from '../../input/values.js'
+import { structType } from '../../quote.js'
+import { formatDecimal } from '../../result/numbers.js'
 import { formatDate, formatTime, formatTimestamp } from '../../result/temporal.js'
 import { AvroBytes } from './avro-bytes.js'
-import { type Decoder, eachMessage, quoted } from './decoder.js'
+import { type Decoder, eachMessage } from './decoder.js'
 
 type Read = (bytes: AvroBytes) => unknown
 type Schema = Record<string, any>
@@ -61,8 +63,7 @@ function decimal({ precision, scale = 0 }: Schema, size?: number): AvroType {
     const digits = bytes.bytes(size)
     if (digits.length > 64) throw new Error(`a decimal has ${digits.length} bytes`)
     const value = BigInt.asIntN(8 * digits.length, BigInt(`0x0${digits.toString('hex')}`))
-    const text = String(value < 0n ? -value : value).padStart(scale + 1, '0')
-    return (value < 0n ? '-' : '') + (scale === 0 ? text : `${text.slice(0, -scale)}.${text.slice(-scale)}`)
+    return formatDecimal(value, scale)
   })
 }
 
@@ -78,7 +79,7 @@ function union(branches: AvroType[]): AvroType {
 
 function record(fields: [string, AvroType][]): AvroType {
   return {
-    sql: () => `STRUCT(${fields.map(([name, type]) => `${quoted(name)} ${type.sql()}`).join(', ')})`,
+    sql: () => structType(fields.map(([name, type]) => [name, type.sql()])),
     read: (bytes) => Object.fromEntries(fields.map(([name, type]) => [name, type.read(bytes)])),
     fields,
   }

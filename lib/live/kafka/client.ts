@@ -4,7 +4,7 @@ import type { ConnectionOptions as TlsOptions } from 'node:tls'
 
 import type * as Kafka from '@platformatic/kafka' with { 'resolution-mode': 'import' }
 
-import { checkChoice, checkInteger, checkOptions, checkText } from '../../check.js'
+import { checkChoice, checkInteger, checkOptions, checkText, givenEntries } from '../../check.js'
 import { invalid, QueryError } from '../../error.js'
 
 /** How to reach Kafka. The names are those of @platformatic/kafka. */
@@ -59,7 +59,7 @@ export async function openClient(config: KafkaConfig): Promise<Client> {
   if (typeof config !== 'object' || config === null)
     throw new QueryError('INVALID_ARGUMENT', 'config must be an object')
   checkOptions({ ...config }, [...OTHERS, ...COUNTS])
-  const given = Object.fromEntries(Object.entries(config).filter(([, value]) => value !== undefined))
+  const given = Object.fromEntries(givenEntries(config))
   const { bootstrapBrokers, groupId, isolationLevel = 'committed', maxBytes = 1 << 20, ...rest } = given
   if (!Array.isArray(bootstrapBrokers) || bootstrapBrokers.length === 0) {
     throw invalid('bootstrapBrokers', "an array such as ['localhost:9092']", bootstrapBrokers)

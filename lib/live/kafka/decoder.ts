@@ -56,5 +56,3 @@ export function readText(bytes: Buffer, start = 0, end = bytes.length): string {
   // The fast decoder replaces what it cannot read, so only then need the strict one look.
   return text.includes('\ufffd') ? UTF8.decode(bytes.subarray(start, end)) : text
 }
-
-export const quoted = (name: string) => `"${name.replaceAll('"', '""')}"`

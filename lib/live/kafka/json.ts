@@ -7,7 +7,8 @@ import { QueryError } from '../../error.js'
 import { col } from '../../expr/expr.js'
 import type { SkippedRows } from '../../files/skipped.js'
 import type { Columns } from '../../input/batches.js'
-import { type Decoder, type Faults, type Payload, quoted } from './decoder.js'
+import { structType } from '../../quote.js'
+import type { Decoder, Faults, Payload } from './decoder.js'
 
 const [TAB, NEWLINE, RETURN, SPACE, OPEN_BRACE] = Buffer.from('\t\n\r {') as unknown as number[]
 const NO_VALUES = Buffer.from('{}')
@@ -24,10 +25,7 @@ function typesAt(columns: JsonColumn[], depth: number): [key: string, type: stri
   return [...new Set(columns.map(({ path }) => path[depth]!))].map((key) => {
     const below = columns.filter(({ path }) => path[depth] === key)
     const ending = below.find(({ path }) => path.length === depth + 1)
-    if (!ending) {
-      const members = typesAt(below, depth + 1).map(([member, type]) => `${quoted(member)} ${type}`)
-      return [key, `STRUCT(${members.join(', ')})`]
-    }
+    if (!ending) return [key, structType(typesAt(below, depth + 1))]
     const other = below.find((column) => column !== ending)
     if (!other) return [key, ending.type]
     throw new QueryError('INVALID_ARGUMENT', `"${ending.name}" and "${other.name}" read the same part of the JSON`)

@@ -1,4 +1,4 @@
-import { checkChoice, checkEntries, checkOptions, checkSchema, checkText } from '../../check.js'
+import { checkChoice, checkEntries, checkFlag, checkOptions, checkSchema, checkText } from '../../check.js'
 import { invalid, QueryError } from '../../error.js'
 import type { Schema } from '../../types/schema.js'
 import { avroDecoder } from './avro.js'
@@ -92,7 +92,7 @@ export const kafkaSpec = Object.freeze({
   avro(schema: object | string, options: AvroOptions = {}): KafkaSpec {
     checkOptions(options, ['mapping', 'mappedOnly'])
     const { mapping = {}, mappedOnly = false } = options
-    if (typeof mappedOnly !== 'boolean') throw invalid('mappedOnly', 'true or false', mappedOnly)
+    checkFlag('mappedOnly', mappedOnly)
     const decoder = avroDecoder(
       typeof schema === 'string' ? parseSchema(schema) : schema,
       checkMapping(mapping),

@@ -29,7 +29,7 @@ export const phraseOf = (type: Type) => KIND_PHRASES[kindOf(type)]
 const isMissing = (value: Value) => value.op === 'literal' && value.value === null
 
 /** A `missing` takes the type of its place, which some targets have to be told. */
-export const placed = (value: Value, type: Type): Value => (isMissing(value) ? { ...value, type } : value)
+const placed = (value: Value, type: Type): Value => (isMissing(value) ? { ...value, type } : value)
 
 /** `what` is the subject of "needs a number". */
 export function ofKind(value: Value, kind: Kind, what: string): Value {

@@ -1,5 +1,6 @@
 // A pipeline as a chain of methods of a PySpark `DataFrame`.
 
+import { quoteSparkName } from '../../quote.js'
 import type { AggregateName } from '../check/functions.js'
 import { findPart, isPlainStack, type Key, type Linked, namesOf, type Operation, type Other } from '../checked.js'
 import { readsOrder, type Type, unusedPrefix } from '../checked.js'
@@ -31,7 +32,7 @@ const SO_FAR = '.rowsBetween(Window.unboundedPreceding, 0)'
 const ALL_ROWS = '.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)'
 
 /** A name where Spark reads dots and backticks in it. */
-const reference = (name: string) => quote(/[.`*]/.test(name) ? `\`${name.replaceAll('`', '``')}\`` : name)
+const reference = (name: string) => quote(/[.`*]/.test(name) ? quoteSparkName(name) : name)
 const references = (names: readonly string[]) => commas(names.map(reference))
 const column = (name: string) => `F.col(${reference(name)})`
 const aliased = (value: string | Code, name: string) => `${value}.alias(${quote(name)})`
@@ -181,7 +182,7 @@ export class PySpark extends PythonPrinter {
   protected override table(other: Other): string {
     const { parts, name } = other.table
     if (parts.length === 1) return super.table(other)
-    return `spark.table(${quote(/^[\w.]+$/.test(name) ? name : parts.map((part) => `\`${part}\``).join('.'))})`
+    return `spark.table(${quote(/^[\w.]+$/.test(name) ? name : parts.map(quoteSparkName).join('.'))})`
   }
 
   protected repeated({ bare, value: { type } }: Code): string {

@@ -30,7 +30,7 @@ export function keywords(pairs: readonly (readonly [string, string])[]): string 
 }
 
 /** The variable that holds a table. */
-export function variable({ parts }: TableName): string {
+function variable({ parts }: TableName): string {
   const name = parts.join('_')
   return RESERVED.has(name) ? `${name}_` : name
 }

@@ -1,8 +1,9 @@
 // Charts of one column, alone or over its reference. Both sides are drawn as shares, so that their sizes do not matter.
 
+import { plural } from '../../result/grid.js'
 import type { ColumnProfileView } from '../column.js'
 import type { DatasetProfileView } from '../view.js'
-import { apart, counted, long, percent } from './format.js'
+import { apart, long, percent } from './format.js'
 import { type Content, type Html, tags } from './html.js'
 
 export const SERIES = ['target', 'reference'] as const
@@ -102,7 +103,7 @@ export function itemLines(items: SharedItem[], most: number, draw: (item: Shared
     const [bars, figure] = draw(item)
     return tags`<span title="${item.value}">${literal(item.value)}</span>${bars}<span>${figure}</span>`
   }
-  const rest = items.length > most && tags`<small>and ${counted(items.length - most, 'more item')}</small>`
+  const rest = items.length > most && tags`<small>and ${plural(items.length - most, 'more item')}</small>`
   return tags`<div class="items">${items.slice(0, most).map(line)}</div>${rest}`
 }
 

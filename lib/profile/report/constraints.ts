@@ -1,10 +1,11 @@
 import { invalid } from '../../error.js'
+import { plural } from '../../result/grid.js'
 import { type ConstraintResult, Constraints } from '../constraints.js'
 import type { FrequentItem } from '../metrics.js'
 import type { DatasetProfileView } from '../view.js'
 import { literal } from './charts.js'
 import { figureTable } from './figures.js'
-import { counted, long, short } from './format.js'
+import { long, short } from './format.js'
 import { tags } from './html.js'
 import { list, page, type Report, type Row, tiles } from './page.js'
 
@@ -54,7 +55,7 @@ export function constraintsReport(constraints: Constraints, view?: DatasetProfil
   const failed = results.filter((result) => result.failed).length
   return page(
     'Constraints',
-    failed ? `${long(failed)} of ${counted(results.length, 'constraint')} failed` : 'No constraint failed',
+    failed ? `${long(failed)} of ${plural(results.length, 'constraint')} failed` : 'No constraint failed',
     tiles([
       ['failed', long(failed), failed > 0 && 'bad'],
       ['passed', long(results.length - failed), 'good'],

@@ -1,10 +1,11 @@
 import { checkOptions } from '../../check.js'
+import { plural } from '../../result/grid.js'
 import { calculateDriftScores, CATEGORIES, type DriftOptions, type DriftScore } from '../drift.js'
 import { type FeatureStatistics, featureStatistics } from '../statistics.js'
 import type { DatasetProfileView } from '../view.js'
 import { chart, columnsOf, legend, literal, sharedItems, type Sides } from './charts.js'
 import { bothDescribed, missingShare, named, statisticsTables, totalTiles } from './figures.js'
-import { counted, long, NOTHING, percent, short } from './format.js'
+import { long, NOTHING, percent, short } from './format.js'
 import { type Content, tags } from './html.js'
 import { list, page, type Report, type Row, tiles } from './page.js'
 
@@ -79,7 +80,7 @@ function row(sides: Sides, compared: Compared): Row {
 function onlyIn(what: string, view: DatasetProfileView, other: DatasetProfileView): Content {
   const own = view.getColumns().filter(({ name }) => !other.getColumn(name))
   const names = own.map(({ name }, at) => [at > 0 && ', ', literal(name)])
-  return own.length > 0 && tags`<p><b>${counted(own.length, 'column')} only in the ${what}:</b> ${names}</p>`
+  return own.length > 0 && tags`<p><b>${plural(own.length, 'column')} only in the ${what}:</b> ${names}</p>`
 }
 
 /**

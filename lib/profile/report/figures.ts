@@ -1,11 +1,12 @@
 // What reports say in figures: of a whole profile, and of one column.
 
+import { plural } from '../../result/grid.js'
 import type { ColumnProfileView } from '../column.js'
 import { VALUE_TYPES } from '../metrics.js'
 import { type FeatureStatistics, featureStatistics } from '../statistics.js'
 import type { DatasetProfileView } from '../view.js'
 import { columnsOf, literal, SERIES, sharedItems, type Sides } from './charts.js'
-import { counted, long, moment, NOTHING, percent } from './format.js'
+import { long, moment, NOTHING, percent } from './format.js'
 import { type Content, type Html, tags } from './html.js'
 
 const MOST_ITEMS = 10
@@ -31,7 +32,7 @@ export function totalTiles(view: DatasetProfileView): [string, string][] {
 }
 
 export const described = (view: DatasetProfileView) =>
-  `${counted(totals(view).rows, 'row')}, ${counted(view.getColumns().length, 'column')}, as of ${moment(view.datasetTimestamp)}`
+  `${plural(totals(view).rows, 'row')}, ${plural(view.getColumns().length, 'column')}, as of ${moment(view.datasetTimestamp)}`
 
 export const bothDescribed = (target: DatasetProfileView, reference: DatasetProfileView) =>
   tags`<span class="key target">Target: ${described(target)}</span><span class="key reference">Reference: ${described(reference)}</span>`

@@ -42,7 +42,5 @@ export function percent(part: number, all: number): string {
   return value > 99.9 && value < 100 ? '>99.9%' : `${share(value)}%`
 }
 
-export const counted = (count: number, noun: string) => `${whole(count)} ${noun}${count === 1 ? '' : 's'}`
-
 export const moment = (time: Date) =>
   Number.isNaN(time.getTime()) ? NOTHING : time.toISOString().replace(/T(\d\d:\d\d).*/, ' $1 UTC')
