@@ -4,8 +4,10 @@ import { join } from 'node:path'
 import { CACHE } from './cache.mjs'
 
 const VERSIONS = {
+  'cargo-zigbuild': '0.24.0',
   'deephaven-server': '42.7',
   distributed: '2026.8.0',
+  'duckdb-cli': '2.0.1',
   pandas: '3.1.2',
   polars: '2.2.0',
   pyarrow: '27.0.0',
@@ -16,6 +18,7 @@ const VERSIONS = {
 
 /** What a package needs beside it, but does not pin by itself. */
 const COMPANIONS: Partial<Record<keyof typeof VERSIONS, string[]>> = {
+  'cargo-zigbuild': ['ziglang==0.17.0'],
   // With these it is also where the driver of clusters is checked.
   distributed: ['dask==2026.8.0', 'ray==2.60.0', 'pyarrow==27.0.0', 'mypy==2.5.0', 'ruff==0.17.8'],
   // With these it is also where PySpark's client for Spark Connect runs.
