@@ -7,6 +7,7 @@ import { buffer } from 'node:stream/consumers'
 import test from 'ava'
 import { Context } from 'dunnart'
 import { scratchFolder } from './oracle/settings.mjs'
+import { ENDLESS } from './support/fixtures.mjs'
 
 const ctx = new Context()
 
@@ -41,6 +42,16 @@ test('a stream that fails, closes or stalls ends the write', async (t) => {
   const stalled = new Writable({ write: () => controller.abort(new Error('enough')) })
   await t.throwsAsync(long.writeCsv(stalled, { signal: controller.signal }).collect(), { message: 'enough' })
   t.is(stalled.listenerCount('close'), 0)
+})
+
+test('a stream that fails or closes stops a query that has sent nothing yet', async (t) => {
+  const write = (to, options) => ctx.sql(ENDLESS).writeCsv(to, options).collect()
+  const closed = { code: 'IO', message: 'cannot write to the stream: it was closed' }
+  await t.throwsAsync(write(new PassThrough().end()), closed)
+  const [closing, failing, cause] = [new PassThrough(), new PassThrough(), new Error('no route')]
+  await t.throwsAsync(write(closing, { onProgress: () => closing.destroy() }), closed)
+  const error = await t.throwsAsync(write(failing, { onProgress: () => failing.destroy(cause) }), { code: 'IO' })
+  t.is(error.cause, cause)
 })
 
 test('the options of folders are refused for a stream, and SQL cannot name one', async (t) => {

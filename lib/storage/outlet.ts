@@ -2,6 +2,7 @@
 
 import type { Writable } from 'node:stream'
 
+import { QueryError } from '../error.js'
 import { Fault } from './protocol.js'
 
 /** The engine's name for it. */
@@ -9,31 +10,39 @@ export const OUTLET_URL = 'stream://output'
 
 export class Outlet {
   readonly #stream: Writable
+  readonly #stopRun: (error: QueryError) => void
   #sent: Promise<void> = Promise.resolve()
-  #fail?: (error: unknown) => void
-  readonly #onError = (error: unknown) => this.#fail?.(error)
-  /** A closed HTTP response never calls back. */
-  readonly #onClose = () => this.#fail?.(new Fault('IO', 'the stream was closed'))
+  /** Answers the part that is under way. A closed HTTP response never calls back. */
+  #abandon?: () => void
+  #isClosed = false
 
-  constructor(stream: Writable) {
+  /** A stream that fails or closes stops the run at once, though its next part may be far off. */
+  constructor(stream: Writable, stopRun: (error: QueryError) => void) {
     this.#stream = stream.on('error', this.#onError).on('close', this.#onClose)
+    this.#stopRun = stopRun
+    if (stream.destroyed || stream.writableEnded) this.#onClose()
   }
 
   /** Parts come in order. Each is answered once the stream has taken it, so the query waits for a slow reader. */
   sendPart(bytes: Uint8Array): Promise<void> {
-    const send = (resolve: () => void, reject: (error: unknown) => void) => {
-      this.#fail = reject
+    const send = (resolve: () => void, reject: (error: Fault) => void) => {
+      this.#abandon = () => reject(new Fault('ABORTED', 'the run has ended'))
+      if (this.#isClosed) return this.#abandon()
       if (this.#stream.destroyed || this.#stream.writableEnded) return this.#onClose()
-      this.#stream.write(bytes, (error) => (error ? reject(error) : resolve()))
+      this.#stream.write(bytes, (error) => (error ? this.#onError(error) : resolve()))
     }
     return (this.#sent = this.#sent.then(() => new Promise<void>(send)))
   }
 
   /** It sends no more, and leaves the stream open. */
   close(): void {
-    this.#onClose()
-    this.#sent = Promise.reject(new Fault('ABORTED', 'the run has ended'))
-    this.#sent.catch(() => {})
+    this.#isClosed = true
+    this.#abandon?.()
     this.#stream.off('error', this.#onError).off('close', this.#onClose)
   }
+
+  readonly #onError = (cause: NodeJS.ErrnoException) =>
+    this.#stopRun(new QueryError('IO', `cannot write to the stream: ${cause.message || cause.code}`, { cause }))
+
+  readonly #onClose = () => this.#stopRun(new QueryError('IO', 'cannot write to the stream: it was closed'))
 }

@@ -1,11 +1,9 @@
 // Answers the requests that one run makes for remote files.
 
-import type { Writable } from 'node:stream'
-
 import type { Answer, Transfer } from '../native.js'
 import { Web } from './http.js'
 import { schemeOf } from './location.js'
-import { Outlet } from './outlet.js'
+import type { Outlet } from './outlet.js'
 import { Fault, type RemoteFile, type Request } from './protocol.js'
 import { Requests } from './retry.js'
 import { Buckets } from './s3.js'
@@ -31,9 +29,9 @@ export class Transfers {
     this.#buckets = new Buckets(storage, this.#requests)
   }
 
-  /** The run's write goes to `stream`. */
-  pipeTo(stream: Writable): void {
-    this.#outlet = new Outlet(stream)
+  /** The run's write goes there. */
+  pipeTo(outlet: Outlet): void {
+    this.#outlet = outlet
   }
 
   /** Never throws. */

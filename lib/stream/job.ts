@@ -8,6 +8,7 @@ import { warnOfDoubts } from '../files/doubts.js'
 import { type SkippedRows, warnOfSkipped, withSkipped } from '../files/skipped.js'
 import { Calls } from '../host/calls.js'
 import { type Call, type Failure, Run, type Session } from '../native.js'
+import { Outlet } from '../storage/outlet.js'
 import { Transfers } from '../storage/transfers.js'
 import { isFailure, unwrap } from './failure.js'
 import type { FlatPlan, Step } from './node.js'
@@ -59,7 +60,7 @@ export class Job {
   readonly #transfers: Transfers
   readonly #cleanups: (() => void)[] = []
   readonly #skippedElsewhere: SkippedRows[] = []
-  /** What a callback of the user's threw first. */
+  /** What a callback or a stream of the user's failed with first. */
   #failure?: { error: unknown }
 
   constructor(
@@ -87,7 +88,7 @@ export class Job {
 
   /** Its write goes to `stream`. */
   pipeTo(stream: Writable): void {
-    this.#transfers.pipeTo(stream)
+    this.#transfers.pipeTo(new Outlet(stream, (error) => this.#fail(error)))
   }
 
   /** What `onProgress` gets. */
