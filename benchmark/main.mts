@@ -1,6 +1,7 @@
 import { type Options, parseOptions, USAGE, UsageError } from './options.mjs'
 import { asOf } from './workloads/as-of.mjs'
 import { cluster } from './workloads/cluster.mjs'
+import { corners } from './workloads/corners.mjs'
 import { csv } from './workloads/csv.mjs'
 import { json } from './workloads/json.mjs'
 import { dialects } from './workloads/dialects.mjs'
@@ -29,6 +30,7 @@ import { write } from './workloads/write.mjs'
 
 const WORKLOADS = new Map(
   Object.entries({
+    corners,
     tpch,
     tpcds,
     h2o,
@@ -59,20 +61,25 @@ const WORKLOADS = new Map(
   }),
 )
 
-function parseCommand([name = '', ...args]: string[]): [(options: Options) => Promise<void>, Options] {
+function parseCommand(words: string[]): [(options: Options) => Promise<void>, Options] {
+  if (words.includes('--help')) {
+    console.log(USAGE)
+    process.exit(0)
+  }
+  const [name, ...args] = words[0]?.startsWith('-') === false ? words : ['corners', ...words]
   try {
-    const workload = WORKLOADS.get(name)
-    if (!workload) throw new Error('Name a workload first.')
+    const workload = WORKLOADS.get(name!)
+    if (!workload) throw new Error(`There is no workload "${name}".`)
     return [workload, parseOptions(args)]
   } catch (error) {
-    return showUsage(error as Error, name === '--help' ? 0 : 2)
+    return showUsage(error as Error)
   }
 }
 
-function showUsage({ message }: Error, status: number): never {
+function showUsage({ message }: Error): never {
   console.error(`${message}\n\n${USAGE}`)
-  process.exit(status)
+  process.exit(2)
 }
 
 const [workload, options] = parseCommand(process.argv.slice(2))
-await workload(options).catch((error) => (error instanceof UsageError ? showUsage(error, 2) : Promise.reject(error)))
+await workload(options).catch((error) => (error instanceof UsageError ? showUsage(error) : Promise.reject(error)))

@@ -1,13 +1,15 @@
 import { availableParallelism } from 'node:os'
 import { join, resolve } from 'node:path'
 import { parseArgs } from 'node:util'
+import { INTERFACES } from './corners/feature.mjs'
 import { CACHE } from './support/cache.mjs'
 import { CODECS, type Variant, WRITERS } from './tpch/data.mjs'
 import { tpchQueries } from './tpch/queries.mjs'
 
-export const USAGE = `Usage: npm run bench -- WORKLOAD [options]
+export const USAGE = `Usage: npm run bench -- [WORKLOAD] [options]
 
 Workloads
+  corners   the default: each feature through each interface beside the fastest peer, worst ratio first
   tpch      the 22 queries beside the peers, with load time and memory
   tpcds     the 99 queries in memory beside DuckDB, worst ratio first
   h2o       the group-by and join questions of the H2O benchmark: 10 million rows at scale 1
@@ -33,7 +35,7 @@ Workloads
   dialects  TPC-H on Spark as we write it, beside its original text
   cluster   queries 1, 6, 14 and 19 on Spark's executors beside Spark SQL, and the fixed costs of Spark, Ray and Dask
   windows   shift, windows of time, patterns and over(): 5 million rows at scale 1
-  pipelines the pipeline language beside SQL and DuckDB, on 1,000 rows and on 10 million at scale 1
+  pipelines the time to parse and check a pipeline of 20 steps
   kafka     JSON and Avro messages into a live table, beside the bare client: a million at scale 1
 
 Options (lists are separated by commas)
@@ -45,6 +47,8 @@ Options (lists are separated by commas)
   --shuffled       shuffle rows, spread keys over 2^40
   --threads N      for every engine                         all cores
   --queries LIST   by the names in the report               all
+  --rows LIST      corners: the sizes of its tables         1000,10000000
+  --through LIST   corners: api, sql, pipeline, command     all
   --groups N       h2o: the values of a coarse key          100
   --nulls N        h2o: the percentage of nulls             0
   --sorted         h2o: rows in the order of their keys
@@ -69,6 +73,8 @@ export function parseOptions(args: string[]) {
       shuffled: { type: 'boolean', default: false },
       threads: { ...text, default: String(availableParallelism()) },
       queries: text,
+      rows: { ...text, default: '1000,10000000' },
+      through: { ...text, default: INTERFACES.join() },
       groups: { ...text, default: '100' },
       nulls: { ...text, default: '0' },
       sorted: { type: 'boolean', default: false },
@@ -101,6 +107,8 @@ export function parseOptions(args: string[]) {
     get queries() {
       return chosen(tpchQueries(scale), ({ number }) => String(number))
     },
+    rows: values.rows.split(',').map((rows) => count('rows', rows)),
+    interfaces: choices('through', values.through, INTERFACES),
     groups: count('groups', values.groups),
     nulls,
     sorted: values.sorted,

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import tempfile
+import time
 
 
 class Polars:
@@ -31,6 +32,20 @@ class Polars:
 
     def run(self, sql):
         self.collect(sql)
+
+    def best(self, frame, runs, least_millis):
+        build = eval(f"lambda: ({frame})", {"pl": self.polars, "c": self.polars.col, **self.frames})
+        times = []
+        for engine in ("in-memory", "streaming"):
+            own = []
+            while len(own) <= runs or sum(own) < least_millis:
+                start = time.perf_counter()
+                result = build().collect(engine=engine)
+                own.append((time.perf_counter() - start) * 1000)
+                rows = result.height
+                del result
+            times += own[1:]
+        return {"time": min(times), "rows": rows}
 
     def answer(self, sql):
         frame = self.collect(sql)

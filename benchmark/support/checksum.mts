@@ -24,3 +24,14 @@ export async function checksum(engine: Engine, table: string, window?: string): 
   const digest = `substr(md5(concat(${line})), 1, 2)`
   return engine.answer(`select ${[digest, 'count(*)', ...figures].join(', ')} from ${rows} group by 1`)
 }
+
+/** A select list that costs far less than a checksum, and so does not notice values that have changed rows. */
+export function outline(columns: Answer['columns']): string {
+  const figures = columns.flatMap(({ name, type }) => {
+    const amount = type === 'VARCHAR' ? `length("${name}")` : /INT|DECIMAL|DOUBLE/.test(type) && `abs("${name}")`
+    const total = amount ? [`cast(sum(${amount}) as float)`] : []
+    const ends = ['min', 'max'].map((end) => `cast(${end}("${name}") as varchar)`)
+    return [`count("${name}")`, ...ends, ...total]
+  })
+  return ['count(*)', ...figures].join(', ')
+}
