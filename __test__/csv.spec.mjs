@@ -100,6 +100,12 @@ test('declared types are checked, and decimals are exact', async (t) => {
   const as = (type, ...values) => column(values, { types: { v: type } })
   t.deepEqual(await as('DECIMAL(5,2)', '1.005', '-3', '2e1'), ['DECIMAL(5,2)', '1.01', '-3.00', '20.00'])
   t.deepEqual(await as('INTEGER', '007'), ['INTEGER', 7])
+  // Just over halfway between two singles. The nearest double is exactly halfway, and would round down.
+  t.deepEqual(await as('FLOAT', '1.00000005960464477539062500001'), ['FLOAT', 1 + 2 ** -23])
+  await t.throwsAsync(as('FLOAT', '1e39'), queryError('CONVERSION'))
+  t.deepEqual(await as('DATE', '2024-03-01', 'infinity'), ['DATE', '2024-03-01', 'infinity'])
+  t.deepEqual(await as('TIMESTAMP', '-infinity', 'epoch'), ['TIMESTAMP', '-infinity', '1970-01-01T00:00:00'])
+  t.deepEqual(await column(['2024-03-01', 'infinity']), ['VARCHAR', '2024-03-01', 'infinity'])
   await t.throwsAsync(
     as('TINYINT', '1', '128'),
     queryError('CONVERSION', '<stream>:3: cannot read "128" in column "v" as TINYINT'),
