@@ -330,6 +330,18 @@ test("an iterable's throw is the cause, and its bad row is counted from the star
   await t.throwsAsync(odd.toArray(), queryError('TYPE_MISMATCH', /row 3, column "x"/))
 })
 
+test('a row whose getter throws fails the run, wherever it stands among single rows', async (t) => {
+  const cause = new Error('not loaded')
+  const bad = {
+    get x() {
+      throw cause
+    },
+  }
+  for (const rows of [feed(bad, { x: 1 }), feed({ x: 1 }, bad, { x: 3 })]) {
+    t.is((await t.throwsAsync(ctx.fromRows(rows, { schema }).toArray(), queryError('FUNCTION_FAILED'))).cause, cause)
+  }
+})
+
 test('an endless iterable is read only as far as it is wanted, and then closed', async (t) => {
   let [pulls, closes] = [0, 0]
   const endless = async function* () {

@@ -166,6 +166,7 @@ test('a bad formula is refused at once', (t) => {
     t.throws(() => table.where('Price = 1')),
     { code: 'SYNTAX', position: { line: 1, column: 7 }, hint: 'to compare two values, write ==' },
   )
+  t.deepEqual(t.throws(() => table.where('`😀` = 1')).position, { line: 1, column: 5 })
   t.throws(() => table.where('true', 'Price'), queryError('TYPE_MISMATCH'))
 })
 

@@ -167,3 +167,11 @@ test('grouping amplifies ticks, and partitioning does not', async (t) => {
   t.deepEqual(await partitioned.toArray(), await grouped.toArray())
   t.is(calls, 30)
 })
+
+test('each argument of sort is a key, a key with its direction, or a list of those', async (t) => {
+  const rows = { id: [1, 2, 1], desc: ['y', 'x', 'x'], n: [0, 1, 2] }
+  const table = await manual(t).fromStream(rows)
+  t.deepEqual(await column(table.sort('id', 'desc'), 'n'), [2, 0, 1])
+  t.deepEqual(await column(table.sort(['id', 'desc']), 'n'), [1, 0, 2])
+  t.deepEqual(await column(table.sort(['desc', 'id'], 'n'), 'n'), [2, 1, 0])
+})

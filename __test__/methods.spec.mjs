@@ -105,6 +105,13 @@ test('the shortcuts run at once, unless told not to', async (t) => {
   await t.throwsAsync(sales.sum('total', { signal: AbortSignal.abort(new RangeError('stop')) }), { name: 'RangeError' })
 })
 
+test('the shortcuts report the rows that they skip', async (t) => {
+  const rows = ctx.readCsv(Buffer.from('v\n1\nx\n2\n'), { types: { v: 'INTEGER' }, ignoreErrors: true })
+  let skipped
+  const total = await rows.sum('v', { onSkippedRows: ({ count }) => (skipped = count) })
+  t.deepEqual([total.toArray(), skipped], [[{ v_sum: 3 }], 1])
+})
+
 test('approximate quantiles come in the order asked', async (t) => {
   const near = async (stream, expected, margin) => {
     const found = (await stream.collect()).column('n')

@@ -5,19 +5,13 @@ import { Context } from '../context.js'
 import { invalid, QueryError } from '../error.js'
 import type { Placement, ProfileRunner } from '../profile/runner.js'
 import type { Table } from '../result/table.js'
+import { runOptions } from '../run-options.js'
 import type { Path } from '../storage/path.js'
 import type { DataStream } from '../stream/data-stream.js'
-import type { RunOptions } from '../stream/job.js'
 import { type PlacedOptions, PLACER } from '../stream/placement.js'
 import { Dispatch, type Interceptor } from './dispatch.js'
 import { checkClusterOptions, type ClusterOptions, FRAGMENT_OPTIONS } from './options.js'
 import type { Runner } from './runner.js'
-
-export const runOptions = ({ signal, onProgress, onSkippedRows }: Placement): RunOptions => ({
-  signal,
-  onProgress,
-  onSkippedRows,
-})
 
 /**
  * Workers that run this package. Give it as `engine` to `profile`, or to a run or a write of any stream.

@@ -4,6 +4,7 @@ import type { Writable } from 'node:stream'
 
 import { checkOptions, givenEntries } from '../check.js'
 import type { Table } from '../result/table.js'
+import { RUN_OPTIONS } from '../run-options.js'
 import { OUTLET_URL } from '../storage/outlet.js'
 import { type Path, pathList } from '../storage/path.js'
 import type { PlacedOptions } from '../stream/placement.js'
@@ -98,7 +99,7 @@ export type WriteFormat = keyof typeof OPTIONS
 /** Gives the JSON of what to write, and the options that are left for the run. */
 export function writeTarget(format: WriteFormat, to: Destination, options: WriteOptions): [string, PlacedOptions] {
   const allowed = OPTIONS[format].filter((name) => !isWritable(to) || !OF_FILES.includes(name))
-  checkOptions(options, [...allowed, 'signal', 'onProgress', 'onSkippedRows', 'engine'])
+  checkOptions(options, [...allowed, ...RUN_OPTIONS, 'engine'])
   const { signal, onProgress, onSkippedRows, engine, ...own } = options
   const text = isWritable(to) ? OUTLET_URL : pathList([to])[0]!
   // A last slash tells the engine that it is a folder.

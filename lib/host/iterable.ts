@@ -59,7 +59,7 @@ export class IterableReader<Data> implements Instance {
   #gather(first: unknown): Promise<unknown[]> {
     const copy = (row: unknown) => snapshot(withInherited(row, this.#names))
     const rows = [copy(first)]
-    return new Promise((resolve) => {
+    return new Promise((resolve, reject) => {
       let isOpen = true
       const stop = () => {
         isOpen = false
@@ -74,7 +74,8 @@ export class IterableReader<Data> implements Instance {
         } catch (error) {
           this.#next = Promise.reject(error)
         }
-        this.#next.then(take, stop)
+        // Copying a row runs its getters, which may throw.
+        this.#next.then(take, stop).catch(reject)
       }
       const take = (result: IteratorResult<unknown>) => {
         if (!isOpen || result?.done !== false || !this.#isSingleRow(result.value)) return stop()

@@ -90,7 +90,7 @@ export abstract class Operators<Result, Right> extends Held {
    * ```
    */
   sort(...columns: Many<SortKey<string>>): Result {
-    const keys = sortKeys<string>(columns.length === 1 ? columns[0] : columns)
+    const keys = columns.flatMap(sortKeys<string>)
     const names = nameList(
       'the columns to sort by',
       keys.map(({ key }) => key),

@@ -6,6 +6,7 @@ import { invalid } from '../error.js'
 import type { ArrowLike } from '../input/batches.js'
 import type { Row } from '../result/objects.js'
 import { Table } from '../result/table.js'
+import { RUN_OPTIONS } from '../run-options.js'
 import type { Path } from '../storage/path.js'
 import { DataStream } from '../stream/data-stream.js'
 import type { RunOptions } from '../stream/job.js'
@@ -21,8 +22,6 @@ export interface SaveOptions extends RunOptions {
   /** Replaces the data that a folder holds. One file is replaced unless this is false. */
   overwrite?: boolean
 }
-
-export const RUN_OPTIONS = ['signal', 'onProgress', 'onSkippedRows']
 
 const isPath = (input: unknown): input is Path => typeof input === 'string' || input instanceof URL
 

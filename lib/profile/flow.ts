@@ -1,6 +1,7 @@
 import { checkEntries, checkOptions, checkText } from '../check.js'
+import { RUN_OPTIONS } from '../run-options.js'
 import type { RunOptions } from '../stream/job.js'
-import { type ProfileInput, RUN_OPTIONS } from './engine.js'
+import type { ProfileInput } from './engine.js'
 import { profile } from './profile.js'
 import { driftSummaryReport } from './report/drift.js'
 import type { Report } from './report/page.js'

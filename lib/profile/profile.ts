@@ -4,9 +4,10 @@ import { Context } from '../context.js'
 import { QueryError } from '../error.js'
 import type { Row } from '../result/objects.js'
 import type { Table } from '../result/table.js'
+import { RUN_OPTIONS, runOptions } from '../run-options.js'
 import type { Path } from '../storage/path.js'
 import { DataStream } from '../stream/data-stream.js'
-import { onEngine, type ProfileInput, RUN_OPTIONS, type SaveOptions } from './engine.js'
+import { onEngine, type ProfileInput, type SaveOptions } from './engine.js'
 import { profileOf, type ProfileSettings, SETTINGS } from './expression.js'
 import { enclosingEngine } from './runner.js'
 import { DatasetProfileView } from './view.js'
@@ -101,8 +102,8 @@ async function run(input: ProfileInput, options: ProfileOptions): Promise<unknow
   const [keys, field] = [optionalNames(partition.by), checkText('profileField', profileField)]
   checkByKey(options, keys, field)
   const partitions = partition.num === undefined ? undefined : checkInteger('partition.num', partition.num, 1, 2 ** 31)
-  const { signal, onProgress, onSkippedRows } = options
-  const given = { signal, onProgress, onSkippedRows, partitions, conf: options.engineConf }
+  const { signal } = options
+  const given = { ...runOptions(options), partitions, conf: options.engineConf }
   // Every worker is to give the same times.
   const now = new Date()
   const { schema, metadata, datasetTimestamp = now, creationTimestamp = now } = options

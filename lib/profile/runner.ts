@@ -5,6 +5,7 @@ import { AsyncLocalStorage } from 'node:async_hooks'
 import { Context } from '../context.js'
 import { invalid, QueryError } from '../error.js'
 import type { Table } from '../result/table.js'
+import { runOptions } from '../run-options.js'
 import type { Path } from '../storage/path.js'
 import type { DataStream } from '../stream/data-stream.js'
 import { MOST_THREADS, type RunOptions } from '../stream/job.js'
@@ -32,12 +33,12 @@ export interface ProfileRunner {
 
 export type ProfileEngine = Context | ProfileRunner
 
-function local({ partitions, conf, signal, onProgress, onSkippedRows }: Placement): RunOptions {
+function local({ partitions, conf, ...options }: Placement): RunOptions {
   if (conf !== undefined) {
     const hint = 'set its options where the context is made'
     throw new QueryError('INVALID_ARGUMENT', 'engineConf cannot change a context that exists', { hint })
   }
-  return { signal, onProgress, onSkippedRows, [MOST_THREADS]: partitions } as RunOptions
+  return { ...runOptions(options), [MOST_THREADS]: partitions } as RunOptions
 }
 
 /** Runs each stream in its own context. */

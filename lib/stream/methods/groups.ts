@@ -1,6 +1,7 @@
 import { nameList, type Some, type SortKey, sortKeys } from '../../arguments.js'
 import { checkFlag, checkOptions, checkText, isPlainObject } from '../../check.js'
 import type { Table } from '../../result/table.js'
+import { RUN_OPTIONS } from '../../run-options.js'
 import type { AnyRow, Flat, Name } from '../../types/rows.js'
 import type { Int64, Option } from '../../types/values.js'
 import type { Aggregate, Aggregated, AggSpec, OfColumns } from '../aggregates.js'
@@ -139,7 +140,7 @@ export abstract class GroupMethods<in out Row extends object> extends JoinMethod
   }
 
   #shortcut<Result>(aggregate: Aggregate, columns: Some<string>, options: ShortcutOptions = {}): Result {
-    checkOptions(options, ['collect', 'signal', 'onProgress'])
+    checkOptions(options, ['collect', ...RUN_OPTIONS])
     const { collect = true, ...run } = options
     const spec = Object.fromEntries(nameList('the columns', columns).map((name) => [name, aggregate]))
     if (!checkFlag('collect', collect)) checkOptions(options, ['collect'])

@@ -1,0 +1,9 @@
+// The options that every run takes, for those who pass them on among their own.
+
+import type { RunOptions } from './stream/job.js'
+
+export const RUN_OPTIONS = ['signal', 'onProgress', 'onSkippedRows']
+
+export function runOptions({ signal, onProgress, onSkippedRows }: RunOptions): RunOptions {
+  return { signal, onProgress, onSkippedRows }
+}
