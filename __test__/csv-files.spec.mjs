@@ -49,6 +49,14 @@ test('a late value is an error where the query cannot start again', async (t) =>
   )
 })
 
+test('a stream of text may be cut within a character, but half of one is refused', async (t) => {
+  const read = (...chunks) => tuples(ctx.readCsv(Readable.from(chunks), { hasHeader: true }))
+  t.deepEqual(await read(...'v\na😀😀\n'.split('')), [['a😀😀']])
+  for (const chunks of [['v\n\ud83d'], ['v\n\ude00\n'], ['v\n\ud83d', Buffer.from('a'), '\ude00\n']]) {
+    await t.throwsAsync(read(...chunks), { message: /well-formed Unicode/ })
+  }
+})
+
 test('files are matched by name, and folders add columns', (t) => {
   const files = {
     'n=9/a.csv': 'id,v\n1,10\n',

@@ -7,11 +7,13 @@ import { join, resolve } from 'node:path'
 import { DuckDBInstance } from '@duckdb/node-api'
 import test from 'ava'
 import { col, Context } from 'dunnart'
+import { Cluster } from 'dunnart/cluster'
 import { connect, connectDuckDb, connectPostgres, connectSpark, type Engine } from 'dunnart/engines'
 import { freePort } from '../benchmark/services/server.mjs'
-import { fails, testEngine } from './engines/common.mjs'
+import { testEngine } from './engines/common.mjs'
 import { scratchFolder } from './oracle/settings.mjs'
 import { everyType } from './support/every-type.mjs'
+import { queryError } from './support/fixtures.mjs'
 
 const offline = { autoinstall_known_extensions: 'false', autoload_known_extensions: 'false' }
 const connection = await (await DuckDBInstance.create(':memory:', offline)).connect()
@@ -21,6 +23,21 @@ const local = new Context()
 const { shop, orders } = testEngine(duck, {
   numbers: (count) => `select range as n from range(${count})`,
   endless: 'select max(hash(range)) as n from range(10000000000000)',
+})
+
+test.serial('every run of a remote stream refuses a cluster, and takes an engine that is undefined', async (t) => {
+  await using cluster = new Cluster({ name: 'idle', async *run() {} })
+  const stream = duck.sql('select 1 as n')
+  const runs: ((options: { engine?: Cluster }) => Promise<unknown>)[] = [
+    (options) => stream.collect(options),
+    (options) => stream.compute(options),
+    (options) => stream.explain(options),
+    (options) => stream.writeCsv(join(scratchFolder(), 'n.csv')).collect(options),
+  ]
+  for (const run of runs) {
+    await t.notThrowsAsync(run({ engine: undefined }))
+    await t.throwsAsync(run({ engine: cluster }), queryError('UNSUPPORTED', /runs there, as SQL/))
+  }
 })
 
 test.serial('every type comes from DuckDB as it would from here', async (t) => {
@@ -49,19 +66,19 @@ test.serial('text compares by its bytes, whatever its collation in DuckDB', asyn
 test.serial('a DuckDB that sorts downwards by default is refused', async (t) => {
   await duck.executeNative("set default_order = 'desc'")
   t.teardown(() => duck.executeNative('reset default_order'))
-  await t.throwsAsync(duck.nativeSql('select 1 as n').count(), fails('UNSUPPORTED', /descending/))
+  await t.throwsAsync(duck.nativeSql('select 1 as n').count(), queryError('UNSUPPORTED', /descending/))
 })
 
 test.serial('a name may have three parts', async (t) => {
   await duck.executeNative(`attach ':memory:' as "a.b"; create table "a.b".main.t as select 7 as n`)
   t.deepEqual(await duck.table('"a.b".main.t').toArray(), [{ n: 7 }])
   t.deepEqual(await duck.sql('from "a.b".main.t').toArray(), [{ n: 7 }])
-  await t.throwsAsync(duck.table('a..b').count(), fails('UNKNOWN_TABLE'))
+  await t.throwsAsync(duck.table('a..b').count(), queryError('UNKNOWN_TABLE'))
 })
 
 test.serial('nothing is moved between here and there, and JavaScript stays here', async (t) => {
   const mine = local.fromRows([{ id: 1 }])
-  const mixed = fails('UNSUPPORTED', /never moved unasked/)
+  const mixed = queryError('UNSUPPORTED', /never moved unasked/)
   t.throws(() => orders.join(mine, { on: 'id' }), mixed)
   t.throws(() => mine.union(orders as never), mixed)
   t.throws(() => orders.join([{ id: 1 }], { on: 'id' }), mixed)
@@ -69,12 +86,12 @@ test.serial('nothing is moved between here and there, and JavaScript stays here'
   t.throws(() => duck.readCsv(Buffer.from('a\n1')), mixed)
   t.throws(() => local.register('orders', orders), mixed)
   t.throws(() => local.sql`from ${orders}`, mixed)
-  await t.throwsAsync(duck.sql("from 'package.json'").count(), fails('UNSUPPORTED', /package\.json/))
+  await t.throwsAsync(duck.sql("from 'package.json'").count(), queryError('UNSUPPORTED', /package\.json/))
   const doubled = orders.withColumns({ twice: (batch) => batch.column('id') })
-  await t.throwsAsync(doubled.toArray(), fails('UNSUPPORTED', /twice/))
-  t.throws(() => duck.registerFunction('f'), fails('UNSUPPORTED', /"f"/))
-  await t.throwsAsync(orders.compute({ onProgress() {} }), fails('UNSUPPORTED', /onProgress/))
-  await t.throwsAsync(duck.execute(), fails('UNSUPPORTED'))
+  await t.throwsAsync(doubled.toArray(), queryError('UNSUPPORTED', /twice/))
+  t.throws(() => duck.registerFunction('f'), queryError('UNSUPPORTED', /"f"/))
+  await t.throwsAsync(orders.compute({ onProgress() {} }), queryError('UNSUPPORTED', /onProgress/))
+  await t.throwsAsync(duck.execute(), queryError('UNSUPPORTED'))
 })
 
 test.serial('DuckDB writes single files too', async (t) => {
@@ -90,7 +107,7 @@ test.serial('closing drops what was kept, and leaves the connection to its owner
   t.is(await temporary(), 1)
   await other.close()
   t.is(await temporary(), 0)
-  await t.throwsAsync(kept.count(), fails('CLOSED'))
+  await t.throwsAsync(kept.count(), queryError('CLOSED'))
 })
 
 /** Has one table, of the column `n`, whatever is asked. */
@@ -111,14 +128,14 @@ const sending = (...rows: unknown[][]) =>
 test('an engine of your own needs two methods, and may send numbers as text', async (t) => {
   const stream = sending(['9007199254740993'], [null], ['-2'])
   t.deepEqual((await stream.collect()).column('n', { int64: 'bigint' }), [9007199254740993n, null, -2n])
-  await t.throwsAsync(stream.compute(), fails('UNSUPPORTED', /compute\(\) is not supported on Mine/))
-  await t.throwsAsync(stream.writeCsv('out').collect(), fails('UNSUPPORTED', /writing files/))
-  t.throws(() => connect({ name: 'Mine' } as Engine), fails('INVALID_ARGUMENT'))
+  await t.throwsAsync(stream.compute(), queryError('UNSUPPORTED', /compute\(\) is not supported on Mine/))
+  await t.throwsAsync(stream.writeCsv('out').collect(), queryError('UNSUPPORTED', /writing files/))
+  t.throws(() => connect({ name: 'Mine' } as Engine), queryError('INVALID_ARGUMENT'))
 })
 
 test('an answer that does not fit its columns is an error', async (t) => {
-  await t.throwsAsync(sending(['1.5']).toArray(), fails('TYPE_MISMATCH', /the answer of Mine/))
-  await t.throwsAsync(sending([1, 2]).toArray(), fails('IO', /2 columns/))
+  await t.throwsAsync(sending(['1.5']).toArray(), queryError('TYPE_MISMATCH', /the answer of Mine/))
+  await t.throwsAsync(sending([1, 2]).toArray(), queryError('IO', /2 columns/))
 })
 
 test('an engine that fails half way gives no short result', async (t) => {
@@ -129,7 +146,7 @@ test('an engine that fails half way gives no short result', async (t) => {
       throw cause
     }),
   )
-  t.is((await t.throwsAsync(remote.table('t').toArray(), fails('IO', /Mine: gone/))).cause, cause)
+  t.is((await t.throwsAsync(remote.table('t').toArray(), queryError('IO', /Mine: gone/))).cause, cause)
 })
 
 test('an engine is read only as fast as its rows are taken, and is stopped by leaving the loop', async (t) => {
@@ -148,7 +165,7 @@ test('an engine is read only as fast as its rows are taken, and is stopped by le
 test('closing stops a run that waits for its engine', async (t) => {
   const describe: Engine['describe'] = (_, signal) => new Promise((_, fail) => signal.addEventListener('abort', fail))
   const remote = connect({ ...engineOf(async function* () {}), describe })
-  const stopped = t.throwsAsync(remote.table('t').count(), fails('CLOSED'))
+  const stopped = t.throwsAsync(remote.table('t').count(), queryError('CLOSED'))
   await new Promise(setImmediate)
   await remote.close()
   await stopped
@@ -158,14 +175,20 @@ test('a server that is down is an error that shows no secret', async (t) => {
   const port = await freePort()
   const urls = { Spark: `sc://127.0.0.1:${port}/;token=s3cret`, PostgreSQL: `postgres://me:s3cret@127.0.0.1:${port}` }
   for (const remote of [connectSpark(urls.Spark), connectPostgres(urls.PostgreSQL)]) {
-    const error = await t.throwsAsync(remote.table('t').count(), fails('IO', new RegExp(`connection to .*${port}`)))
+    const error = await t.throwsAsync(
+      remote.table('t').count(),
+      queryError('IO', new RegExp(`connection to .*${port}`)),
+    )
     t.false(`${error.stack}${error.cause}`.includes('s3cret'))
     await remote.close()
   }
 })
 
 test('text that is no URL of PostgreSQL is refused at once, and not shown', (t) => {
-  t.throws(() => connectPostgres('host=127.0.0.1 password=s3cret'), fails('INVALID_ARGUMENT', /^the URL .* malformed$/))
+  t.throws(
+    () => connectPostgres('host=127.0.0.1 password=s3cret'),
+    queryError('INVALID_ARGUMENT', /^the URL .* malformed$/),
+  )
 })
 
 test('bad URLs and options of Spark are refused at once, and not shown', (t) => {
@@ -183,7 +206,7 @@ test('bad URLs and options of Spark are refused at once, and not shown', (t) => 
     ['sc://127.0.0.1', { config: { 'spark.sql.ansi.enabled': false } }],
   ]
   for (const [url, options] of refusals) {
-    t.false(t.throws(() => connectSpark(url, options), fails('INVALID_ARGUMENT'), url).message.includes('s3cret'))
+    t.false(t.throws(() => connectSpark(url, options), queryError('INVALID_ARGUMENT'), url).message.includes('s3cret'))
   }
 })
 

@@ -209,6 +209,13 @@ test('so does one that is aborted, or whose context closes', (t) =>
     t.deepEqual([listing(path()), readFileSync(path('out.parquet'), 'utf8')], [['out.parquet'], 'old'])
   }))
 
+test('an option that collect leaves undefined stays as the write has it', (t) =>
+  inFolder(async (path) => {
+    const write = ctx.sql('select 1 as n').writeCsv(path('out.csv'), { signal: AbortSignal.abort(new Error('stop')) })
+    await t.throwsAsync(write.collect({ signal: undefined }), { message: 'stop' })
+    t.deepEqual(listing(path()), [])
+  }))
+
 test('a write starts again when its text needs wider types', (t) =>
   inFolder(async (path) => {
     put(path('late.csv'), `n\n${'1\n'.repeat(900_000)}2.5\n`)

@@ -8,13 +8,12 @@ import test from 'ava'
 import { col, Context, type DataStream, type Progress } from 'dunnart'
 import type { RemoteContext } from 'dunnart/engines'
 import { scratchFolder } from '../oracle/settings.mjs'
+import { queryError } from '../support/fixtures.mjs'
 
 const ORDERS = `(id, country, total, placed) AS (VALUES
   (1, 'NZ', 9.50, DATE '2024-01-31'), (2, 'AU', 3.25, DATE '2024-02-29'), (3, 'NZ', NULL, NULL),
   (4, NULL, 1.00, DATE '2023-12-31'), (5, 'AU', 20.75, DATE '2024-03-01'))
   SELECT id, country, CAST(total AS DECIMAL(9,2)) AS total, placed FROM given`
-
-export const fails = (code: string, message = /./) => ({ name: 'QueryError', code, message })
 
 export interface Peculiarities {
   /** In its own SQL: the numbers from 0 up to `count`, as the column `n`. */
@@ -108,16 +107,16 @@ export function testEngine(remote: RemoteContext, { numbers, endless, rowsFirst 
     t.is(await orders.count(), 6)
     t.deepEqual(await remote.sql('select sum(id) as total from kept').toArray(), [{ total: 12 }])
     kept.dispose()
-    await t.throwsAsync(kept.count(), fails('CLOSED'))
+    await t.throwsAsync(kept.count(), queryError('CLOSED'))
   })
 
   test.serial(`the errors of ${name} have our codes`, async (t) => {
-    await t.throwsAsync(remote.table(`${shop}.nothing`).count(), fails('UNKNOWN_TABLE', /has no table/))
+    await t.throwsAsync(remote.table(`${shop}.nothing`).count(), queryError('UNKNOWN_TABLE', /has no table/))
     await t.throwsAsync(remote.sql('from nowhere.at.all').count(), { name: 'QueryError' })
-    await t.throwsAsync(orders.select('totl').count(), fails('UNKNOWN_COLUMN'))
-    await t.throwsAsync(orders.select(col('country').cast('integer')).toArray(), fails('CONVERSION'))
-    await t.throwsAsync(orders.select(col('id').add(2_147_483_647)).toArray(), fails('OVERFLOW'))
-    await t.throwsAsync(remote.executeNative('selec 1'), fails('SYNTAX'))
+    await t.throwsAsync(orders.select('totl').count(), queryError('UNKNOWN_COLUMN'))
+    await t.throwsAsync(orders.select(col('country').cast('integer')).toArray(), queryError('CONVERSION'))
+    await t.throwsAsync(orders.select(col('id').add(2_147_483_647)).toArray(), queryError('OVERFLOW'))
+    await t.throwsAsync(remote.executeNative('selec 1'), queryError('SYNTAX'))
   })
 
   test.serial(`an abort stops the work of ${name}`, async (t) => {
@@ -143,7 +142,7 @@ function testFiles(remote: RemoteContext, orders: DataStream) {
   test.serial(`${name} reads files afresh, and matches them by column name`, async (t) => {
     const path = join(folder, "it's read")
     const both = remote.readParquet(path)
-    await t.throwsAsync(both.count(), fails('FILE_NOT_FOUND'))
+    await t.throwsAsync(both.count(), queryError('FILE_NOT_FOUND'))
     await local.sql("select 1 as id, 'x' as a").writeParquet(path)
     t.is(await both.count(), 1)
     await local.sql('select 2.5 as b, 2 as id').writeParquet(path, { append: true })
@@ -162,7 +161,7 @@ function testFiles(remote: RemoteContext, orders: DataStream) {
       t.deepEqual(await ctx.readCsv(csv, { sep: ';' }).toArray(), rows)
       t.deepEqual(await ctx.readJson(json).toArray(), rows)
     }
-    await t.throwsAsync(remote.readCsv(csv, { trim: true }).count(), fails('UNSUPPORTED', /"trim"/))
+    await t.throwsAsync(remote.readCsv(csv, { trim: true }).count(), queryError('UNSUPPORTED', /"trim"/))
   })
 
   test.serial(`${name} may replace the folder that it reads, and a query that fails replaces nothing`, async (t) => {
@@ -171,7 +170,7 @@ function testFiles(remote: RemoteContext, orders: DataStream) {
     await local.sql("select 'x' as text").writeParquet(path)
     await own.withColumnsSql("text || 'y' as text").writeParquet(path, { overwrite: true })
     const failing = own.withColumnsSql('text::int as n').writeParquet(path, { overwrite: true })
-    await t.throwsAsync(failing.collect(), fails('CONVERSION'))
+    await t.throwsAsync(failing.collect(), queryError('CONVERSION'))
     t.deepEqual(await local.readParquet(path).toArray(), [{ text: 'xy' }])
   })
 
@@ -180,7 +179,7 @@ function testFiles(remote: RemoteContext, orders: DataStream) {
     mkdirSync(path)
     const written = (await orders.writeParquet(path, { partitionBy: 'country' })).column('filename')
     t.true(written.some((file) => file.includes('/written/country=NZ/part-')))
-    await t.throwsAsync(orders.writeParquet(path).collect(), fails('ALREADY_EXISTS', /already holds data/))
+    await t.throwsAsync(orders.writeParquet(path).collect(), queryError('ALREADY_EXISTS', /already holds data/))
     const first = orders.filterSql('id = 1')
     t.is((await first.writeParquet(path, { partitionBy: 'country', append: true })).numRows, 1)
     t.deepEqual(await ids(local.readParquet(path)), [1, 1, 2, 3, 4, 5])
@@ -190,8 +189,8 @@ function testFiles(remote: RemoteContext, orders: DataStream) {
     t.deepEqual(await ids(local.readParquet(path)), [1])
 
     writeFileSync(join(path, 'notes.txt'), 'mine')
-    await t.throwsAsync(first.writeParquet(path, { overwrite: true }).collect(), fails('ALREADY_EXISTS', /notes/))
+    await t.throwsAsync(first.writeParquet(path, { overwrite: true }).collect(), queryError('ALREADY_EXISTS', /notes/))
     t.true(existsSync(join(path, 'notes.txt')))
-    await t.throwsAsync(first.writeArrow(join(folder, 'arrow')).collect(), fails('UNSUPPORTED', /"arrow"/))
+    await t.throwsAsync(first.writeArrow(join(folder, 'arrow')).collect(), queryError('UNSUPPORTED', /"arrow"/))
   })
 }

@@ -4,7 +4,8 @@ import { Context } from 'dunnart'
 import { connectPostgres } from 'dunnart/engines'
 import pg from 'pg'
 import { startPostgres, usePostgres } from '../../benchmark/services/postgres.mjs'
-import { fails, testEngine } from '../engines/common.mjs'
+import { testEngine } from '../engines/common.mjs'
+import { queryError } from '../support/fixtures.mjs'
 import { startRelay } from '../support/relay.mjs'
 
 const server = await usePostgres()
@@ -67,7 +68,7 @@ test.serial('finding a name in lower case leaves a transaction unharmed', async 
 test.serial('a type that we lack is text, and a number that does not fit is an error', async (t) => {
   const odd = postgres.nativeSql(`select '{"a": 1}'::jsonb as doc, 'x'::char(3) as padded`)
   t.deepEqual(await odd.filterSql("doc like '{%'").toArray(), [{ doc: '{"a": 1}', padded: 'x' }])
-  await t.throwsAsync(postgres.nativeSql('select 1::numeric / 3 as n').toArray(), fails('TYPE_MISMATCH', /0\.333/))
+  await t.throwsAsync(postgres.nativeSql('select 1::numeric / 3 as n').toArray(), queryError('TYPE_MISMATCH', /0\.333/))
 })
 
 test.serial('an array starts at one, whatever its bounds', async (t) => {
@@ -96,16 +97,16 @@ test.serial('rows are streamed, and leaving the loop stops the query', async (t)
 test.serial('a pool gets its clients back, and refuses to keep rows', async (t) => {
   const pool = new pg.Pool({ connectionString: server.url, max: 2 })
   const orders = connectPostgres(pool).table(`${shop}.orders`).filterSql('id <= 5')
-  await t.throwsAsync(orders.withColumnsSql('country::int as n').toArray(), fails('CONVERSION'))
+  await t.throwsAsync(orders.withColumnsSql('country::int as n').toArray(), queryError('CONVERSION'))
   t.deepEqual(await Promise.all([orders.count(), orders.count(), orders.count()]), [5, 5, 5])
-  await t.throwsAsync(orders.compute(), fails('UNSUPPORTED', /pool/))
+  await t.throwsAsync(orders.compute(), queryError('UNSUPPORTED', /pool/))
   t.is(pool.idleCount, pool.totalCount)
   await pool.end()
 })
 
 test.serial('a client that was never connected is refused', async (t) => {
   const idle = connectPostgres(new pg.Client(server.url))
-  await t.throwsAsync(idle.sql('select 1').count(), fails('INVALID_ARGUMENT', /not connected/))
+  await t.throwsAsync(idle.sql('select 1').count(), queryError('INVALID_ARGUMENT', /not connected/))
 })
 
 test.serial("a client's query_timeout leaves no timer behind", async (t) => {
@@ -119,8 +120,8 @@ test.serial("a client's query_timeout leaves no timer behind", async (t) => {
 })
 
 test.serial('files are refused by name', async (t) => {
-  t.throws(() => postgres.readParquet('a.parquet'), fails('UNSUPPORTED', /reading files/))
-  await t.throwsAsync(postgres.sql('select 1').writeCsv('out').collect(), fails('UNSUPPORTED', /writing files/))
+  t.throws(() => postgres.readParquet('a.parquet'), queryError('UNSUPPORTED', /reading files/))
+  await t.throwsAsync(postgres.sql('select 1').writeCsv('out').collect(), queryError('UNSUPPORTED', /writing files/))
 })
 
 test.serial('a cut connection is an error, and the next run connects again', async (t) => {
@@ -128,13 +129,13 @@ test.serial('a cut connection is an error, and the next run connects again', asy
   const remote = connectPostgres(relay.url)
   t.teardown(() => remote.close().then(relay.close))
   relay.cutEvery(1_000_000)
-  await t.throwsAsync(remote.nativeSql(numbers(500_000)).toArray(), fails('IO', /connection to PostgreSQL/))
+  await t.throwsAsync(remote.nativeSql(numbers(500_000)).toArray(), queryError('IO', /connection to PostgreSQL/))
   t.is(await remote.nativeSql(numbers(3)).count(), 3)
 
   await remote.executeNative(`set search_path = ${shop}`)
-  await t.throwsAsync(remote.nativeSql(numbers(500_000)).toArray(), fails('IO'))
-  await t.throwsAsync(remote.table('orders').count(), fails('IO', /session on PostgreSQL has ended/))
-  await t.throwsAsync(remote.table('orders').count(), fails('UNKNOWN_TABLE'))
+  await t.throwsAsync(remote.nativeSql(numbers(500_000)).toArray(), queryError('IO'))
+  await t.throwsAsync(remote.table('orders').count(), queryError('IO', /session on PostgreSQL has ended/))
+  await t.throwsAsync(remote.table('orders').count(), queryError('UNKNOWN_TABLE'))
 })
 
 test.serial('a server that dies in mid-result is an error', async (t) => {
@@ -144,7 +145,7 @@ test.serial('a server that dies in mid-result is an error', async (t) => {
   const read = async () => {
     for await (const _ of remote.nativeSql(numbers(10 ** 12))) stopped ??= own.stop()
   }
-  await t.throwsAsync(read, fails('IO', /PostgreSQL/))
+  await t.throwsAsync(read, queryError('IO', /PostgreSQL/))
   await stopped
   await remote.close()
 })

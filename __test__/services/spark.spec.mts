@@ -11,9 +11,10 @@ import { Context } from 'dunnart'
 import { connectSpark, type RemoteContext, type SparkOptions } from 'dunnart/engines'
 import { FOR_TESTS, startSpark, useSpark } from '../../benchmark/services/spark.mjs'
 import { tpchData } from '../../benchmark/tpch/data.mjs'
-import { fails, testEngine } from '../engines/common.mjs'
+import { testEngine } from '../engines/common.mjs'
 import { scratchFolder } from '../oracle/settings.mjs'
 import { allBut, everyType } from '../support/every-type.mjs'
+import { queryError } from '../support/fixtures.mjs'
 import { startRelay } from '../support/relay.mjs'
 
 const server = await useSpark()
@@ -43,7 +44,10 @@ test.serial('every type that Spark has comes from it as it would from here', asy
 })
 
 test.serial('a single file is refused', async (t) => {
-  await t.throwsAsync(orders.writeParquet(join(folder, 'one.parquet')).collect(), fails('UNSUPPORTED', /single file/))
+  await t.throwsAsync(
+    orders.writeParquet(join(folder, 'one.parquet')).collect(),
+    queryError('UNSUPPORTED', /single file/),
+  )
 })
 
 test.serial('a result goes on where its connection was cut', async (t) => {
@@ -60,10 +64,10 @@ test.serial('a result goes on where its connection was cut', async (t) => {
 test.serial('each context has a session of its own', async (t) => {
   const remote = connectSpark(server.url)
   await remote.executeNative('create temporary view mine as select 1 as n')
-  await t.throwsAsync(spark.table('mine').count(), fails('UNKNOWN_TABLE'))
+  await t.throwsAsync(spark.table('mine').count(), queryError('UNKNOWN_TABLE'))
   t.is(await remote.table('mine').count(), 1)
   await remote.close()
-  await t.throwsAsync(remote.table('mine').count(), fails('CLOSED'))
+  await t.throwsAsync(remote.table('mine').count(), queryError('CLOSED'))
 })
 
 test.serial('the example gives the same report here and on the cluster', async (t) => {
@@ -113,14 +117,14 @@ test.serial('a session that is lost, a token over TLS, and a server that dies in
   // To its clients, that is a server that has restarted.
   switchTo(own.url)
   t.is(await inPieces(plain, 3).count(), 3)
-  await t.throwsAsync(altered.table('mine').count(), fails('IO', /session on Spark has ended/))
-  await t.throwsAsync(altered.table('mine').count(), fails('UNKNOWN_TABLE'))
+  await t.throwsAsync(altered.table('mine').count(), queryError('IO', /session on Spark has ended/))
+  await t.throwsAsync(altered.table('mine').count(), queryError('UNKNOWN_TABLE'))
 
-  await t.throwsAsync(inPieces(open('/;use_ssl=true;token=s3cret', {}), 3).count(), fails('IO', /certificate/))
-  await t.throwsAsync(inPieces(open('', { ...options, token: 'wrong' }), 3).count(), fails('ACCESS_DENIED'))
+  await t.throwsAsync(inPieces(open('/;use_ssl=true;token=s3cret', {}), 3).count(), queryError('IO', /certificate/))
+  await t.throwsAsync(inPieces(open('', { ...options, token: 'wrong' }), 3).count(), queryError('ACCESS_DENIED'))
 
   const read = async () => {
     for await (const _ of plain.nativeSql('select id as n from range(0, 1e9, 1, 1000)')) await own.stop()
   }
-  await t.throwsAsync(read, fails('IO', /connection to Spark/))
+  await t.throwsAsync(read, queryError('IO', /connection to Spark/))
 })

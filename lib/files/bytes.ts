@@ -2,7 +2,7 @@
 
 import { types } from 'node:util'
 
-import { isAsyncIterable } from '../check.js'
+import { checkText, isAsyncIterable } from '../check.js'
 import { invalid, QueryError } from '../error.js'
 import { abandon, type Answer, Callable, type Instance } from '../host/callable.js'
 import { columnBatches } from '../input/batches.js'
@@ -16,6 +16,8 @@ const BLOCK_BYTES = 256 * 1024
 /** How long a short block waits for more. */
 const PATIENCE_MILLIS = 5
 
+const TEXT = 'the text of the stream'
+
 export function isBytes(input: unknown): input is Bytes {
   return (
     isAsyncIterable(input) || typeof input === 'function' || types.isUint8Array(input) || types.isArrayBuffer(input)
@@ -28,6 +30,8 @@ class Blocks {
   /** A call of `next` whose result has not been taken. */
   #next?: Promise<IteratorResult<unknown>>
   #isDone = false
+  /** The first half of a surrogate pair, if the last chunk was text that ended in one. */
+  #half = ''
 
   constructor(chunks: Chunks) {
     if (typeof chunks?.[Symbol.asyncIterator] !== 'function') throw invalid('the source', 'a stream', chunks)
@@ -49,11 +53,11 @@ class Blocks {
         if (!result) break
         this.#next = undefined
         this.#isDone ||= Boolean(result.done)
-        if (result.done) break
-        if (typeof result.value !== 'string' && !types.isUint8Array(result.value))
-          throw invalid('a chunk of the stream', 'bytes or text', result.value)
-        // A copy, as the stream may use its buffer again.
-        parts.push(Buffer.from(result.value as Uint8Array))
+        if (result.done) {
+          checkText(TEXT, this.#half)
+          break
+        }
+        parts.push(this.#bytesOf(result.value))
         length += parts.at(-1)!.length
         if (length === 0) continue
         timer ??= setTimeout(() => {
@@ -70,6 +74,18 @@ class Blocks {
   close(): void {
     if (!this.#isDone) abandon(this.#iterator)
     this.#isDone = true
+  }
+
+  /** A copy, as the stream may use its buffer again. */
+  #bytesOf(chunk: unknown): Buffer {
+    if (types.isUint8Array(chunk)) {
+      checkText(TEXT, this.#half)
+      return Buffer.from(chunk)
+    }
+    if (typeof chunk !== 'string') throw invalid('a chunk of the stream', 'bytes or text', chunk)
+    const text = this.#half + chunk
+    this.#half = /[\ud800-\udbff]/.exec(text.slice(-1))?.[0] ?? ''
+    return Buffer.from(checkText(TEXT, this.#half ? text.slice(0, -1) : text))
   }
 }
 

@@ -106,7 +106,7 @@ export function writeTarget(format: WriteFormat, to: Destination, options: Write
   const isWhole = isWritable(to) || isFile(text) || text.endsWith('/')
   const given = givenEntries(own)
   const target = { format, path: isWhole ? text : `${text}/`, options: given }
-  return [JSON.stringify(target), { signal, onProgress, onSkippedRows, ...(engine !== undefined && { engine }) }]
+  return [JSON.stringify(target), { signal, onProgress, onSkippedRows, engine }]
 }
 
 /** The files of a write, in the order of their rows. */

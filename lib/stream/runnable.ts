@@ -1,6 +1,6 @@
 import type * as Arrow from 'apache-arrow'
 
-import { checkChoice, checkOptions } from '../check.js'
+import { checkChoice, checkOptions, givenEntries } from '../check.js'
 import { QueryError } from '../error.js'
 import {
   type Destination,
@@ -102,7 +102,7 @@ export abstract class Runnable<Row extends object> {
       return text
     }
     const { remote } = this.#runtime
-    if (remote) return await this.resolving(options, (it) => remote.explain(this.#step, mode, it), ['mode'])
+    if (remote) return await this.resolving(options, (it) => remote.explain(this.#step, mode, it), ['mode', 'engine'])
     const explain = (job: Job, { json, datasets }: FlatPlan) =>
       job.once((session, run) => session.explain(run, json, datasets, mode))
     return await this.run(options, explain, ['mode'])
@@ -205,7 +205,8 @@ export abstract class Runnable<Row extends object> {
   /** @internal */
   protected async store(options: PlacedOptions): Promise<Kept> {
     const { remote } = this.#runtime
-    if (remote) return await this.#remotely(options, (it) => remote.keep(this.#step, it))
+    if (remote && options?.engine === undefined)
+      return await this.#remotely(options, (it) => remote.keep(this.#step, it))
     const rows = await this.run(options, (job, { json, datasets }) =>
       job.once(
         (session, run) => session.compute(run, json, datasets),
@@ -227,11 +228,12 @@ export abstract class Runnable<Row extends object> {
       }
     }
     return new Write(async (more) => {
-      checkOptions(more, [...Object.keys(given), 'engine'])
+      checkOptions(more, Object.keys(given))
+      const all: PlacedOptions = { ...given, ...Object.fromEntries(givenEntries(more)) }
       const { remote } = this.#runtime
-      if (remote && !isWritable(to))
-        return await this.#remotely({ ...given, ...more }, (it) => remote.write(this.#step, target, it))
-      return new Table(await this.run({ ...given, ...more }, write, [], this.#step, target))
+      if (remote && !isWritable(to) && all.engine === undefined)
+        return await this.#remotely(all, (it) => remote.write(this.#step, target, it))
+      return new Table(await this.run(all, write, [], this.#step, target))
     })
   }
 
@@ -290,7 +292,7 @@ export abstract class Runnable<Row extends object> {
 
   /** For work of which no row comes this way. */
   #remotely<T>(options: RunOptions, work: (resolution: Resolution) => Promise<T>): Promise<T> {
-    if (!options?.onProgress) return this.resolving(options, work)
+    if (!options?.onProgress) return this.resolving(options, work, ['engine'])
     throw new QueryError('UNSUPPORTED', `onProgress can count no rows that stay on ${this.#runtime.remote?.name}`)
   }
 
