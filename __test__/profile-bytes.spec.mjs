@@ -5,6 +5,7 @@ import { DatasetProfileView, profile } from 'dunnart/profile'
 
 import { Random } from '../benchmark/support/random.mts'
 import { queryError } from './support/fixtures.mjs'
+import { varint } from './support/parquet.mjs'
 import { ctx, profileOfValues, summaries } from './support/profiles.mjs'
 
 const bytes = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part)))
@@ -12,7 +13,6 @@ const hex = (text) => Buffer.from(text.replaceAll(' ', ''), 'hex')
 const typed = (Type, ...values) => Buffer.from(Type.from(values).buffer)
 
 // As much of protobuf as these tests need.
-const varint = (value) => (value < 128 ? [value] : [(value % 128) + 128, ...varint(Math.floor(value / 128))])
 const delimited = (content) => bytes(varint(content.length), content)
 const number = (tag, value) => bytes([tag << 3], varint(value))
 const message = (tag, ...content) => bytes([(tag << 3) | 2], delimited(bytes(...content)))

@@ -1,6 +1,6 @@
 // Writes Parquet files by hand, so that their statistics and page indexes can say anything.
 
-const varint = (value) => (value < 128 ? [value] : [(value % 128) + 128, ...varint(Math.floor(value / 128))])
+export const varint = (value) => (value < 128 ? [value] : [(value % 128) + 128, ...varint(Math.floor(value / 128))])
 
 // A Thrift value is its type and its bytes.
 const int = (value) => [5, varint(2 * value)]

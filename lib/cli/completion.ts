@@ -1,13 +1,14 @@
 // What Tab offers at the prompt: tables, the columns of those that are mentioned, and words of SQL.
 
 import type { Context } from '../context.js'
+import { quoteName } from '../quote.js'
 import { fileStream, tableNames } from './tables.js'
 
 const KEYWORDS = `all and as between by case copy create describe distinct drop else end exclude exists explain filter
   from full group having in insert into is join left like limit not null on or order over partition pivot qualify select
   show summarize table tables then union unpivot using values view when where with`.split(/\s+/)
 
-const identifier = (name: string) => (/^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) ? name : `"${name.replaceAll('"', '""')}"`)
+const identifier = (name: string) => (/^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) ? name : quoteName(name))
 
 /** `typed` ends at the cursor, and `whole` is all of the statement. Gives the choices, and the word that they replace. */
 export async function complete(context: Context, typed: string, whole: string): Promise<[string[], string]> {

@@ -12,7 +12,7 @@ export interface Statement {
 const OPENERS = /--|\/\*|\b[eE]'|['";]|\$(?:[a-zA-Z_]\w*)?\$/g
 
 /** No SQL has `then` for its second word, nor a `#` at the start or after its first. */
-export const isPipeline = (text: string) => /^\s*(#|[\p{L}_][\p{L}\p{M}\p{N}_.]*(\s+then\b|\s*#(?!\d)))/u.test(text)
+const isPipeline = (text: string) => /^\s*(#|[\p{L}_][\p{L}\p{M}\p{N}_.]*(\s+then\b|\s*#(?!\d)))/u.test(text)
 
 function nextMatch(pattern: RegExp, script: string, from: number): RegExpExecArray | null {
   pattern.lastIndex = from

@@ -5,6 +5,7 @@ import { basename } from 'node:path'
 
 import type { Context } from '../context.js'
 import { QueryError } from '../error.js'
+import { quoteText } from '../quote.js'
 import type { DataStream } from '../stream/data-stream.js'
 import { type CommandLine, UsageError } from './arguments.js'
 
@@ -22,7 +23,7 @@ const isPlainPath = (path: string) => !/[*?[{]|:\/\/|^~/.test(path)
 /** The engine tells the format by the extension. A folder has none, and is taken for Parquet. */
 export function fileStream(context: Context, path: string): DataStream {
   const isFolder = path.endsWith('/') || (existsSync(path) && statSync(path).isDirectory())
-  return isFolder ? context.readParquet(path) : context.sql(`from '${path.replaceAll("'", "''")}'`)
+  return isFolder ? context.readParquet(path) : context.sql(`from ${quoteText(path)}`)
 }
 
 /** For the commands that take one table. */
@@ -34,7 +35,7 @@ export function dataStream(context: Context, line: CommandLine, path: string): D
 }
 
 /** `NAME=PATH`, or a path whose table is named after its last part that is no pattern. */
-export function namedPath(argument: string): [name: string, path: string] {
+function namedPath(argument: string): [name: string, path: string] {
   const [, name, path] = /^([\p{L}_][\p{L}\p{N}_]*)=(.+)$/su.exec(argument) ?? []
   if (name && !existsSync(argument)) return [name, path!]
   const fixed = argument.replace(/[^/]*[*?[].*$/s, (pattern) =>

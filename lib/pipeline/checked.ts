@@ -112,6 +112,9 @@ export type Action =
   /** Without `giving`, only the data tells the new columns. `isUnique` if no two rows can share a cell. */
   | { op: 'widen'; by: string[]; name: string; value: string; giving?: string[]; isUnique: boolean }
 
+/** The verbs, and the operations of the same names, after which no earlier sort is in force. */
+export const FORGET_ORDER = new Set(['summarize', 'join', 'add_rows', 'drop_duplicates', 'lengthen', 'widen'])
+
 export interface StackedRow {
   labels: string[]
   sources: string[]

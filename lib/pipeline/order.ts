@@ -3,7 +3,16 @@
 // A sort is stable and outlives its keys, so the order of the rows is a list of keys that each `sort` adds to the front
 // of. A key that a step drops or replaces while it is still to be read goes on in a hidden column.
 
-import { type Checked, type Column, findPart, type Key, namesOf, type Operation, readsManyRows } from './checked.js'
+import {
+  type Checked,
+  type Column,
+  findPart,
+  FORGET_ORDER,
+  type Key,
+  namesOf,
+  type Operation,
+  readsManyRows,
+} from './checked.js'
 import { type Definition, readsOrder, type Stage, unusedPrefix, type Value } from './checked.js'
 import { columnValue } from './check/kinds.js'
 import type { Span } from './message.js'
@@ -15,7 +24,6 @@ export interface Manner {
   keepsOrder: boolean
 }
 
-const FORGET_ORDER = new Set(['summarize', 'join', 'add_rows', 'drop_duplicates', 'lengthen', 'widen'])
 const KEEP_ALL_ROWS = new Set(['add', 'pick', 'rename'])
 
 const holds = (operation: Operation, passes: (part: Value) => boolean) =>

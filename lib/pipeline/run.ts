@@ -1,9 +1,9 @@
 // Runs pipelines: a whole one on its tables, or some steps on a stream.
 
-import { checkOptions } from '../check.js'
+import { checkCallback, checkOptions } from '../check.js'
 import type { Context } from '../context.js'
-import { invalid } from '../error.js'
 import type { Table } from '../result/table.js'
+import { RUN_OPTIONS } from '../run-options.js'
 import type { Builder } from '../stream/builder.js'
 import { DataStream } from '../stream/data-stream.js'
 import type { RunOptions } from '../stream/job.js'
@@ -32,7 +32,7 @@ const warn = ({ message }: Message) => process.emitWarning(message, { code: 'DUN
  * @internal
  */
 export function checker(pipeline: Pipeline, { onAssumption = warn }: CheckOptions): (schemas: Schemas) => Verdict {
-  if (typeof onAssumption !== 'function') throw invalid('onAssumption', 'a function', onAssumption)
+  checkCallback('onAssumption', onAssumption)
   const reported = new Set<string>()
   return (schemas) => {
     const verdict = check(pipeline, schemas)
@@ -89,7 +89,7 @@ export async function run<Answer extends Table | DataStream = Table>(
   const isHandle = stream?.runtime.remote !== undefined
   const { runtime } = (isHandle ? stream : others.length > 0 && engineInUse()) || stream || localContext()
   // A handle is only checked here, so there is no progress to report.
-  checkOptions(options, ['signal', 'onAssumption', ...(isHandle ? [] : ['onProgress', 'onSkippedRows'])])
+  checkOptions(options, [...(isHandle ? ['signal'] : RUN_OPTIONS), 'onAssumption'])
   const { onAssumption, ...runOptions } = options
   try {
     const step = pipelineStep(runtime, pipeline, { named, looksUp: runtime.remote !== undefined }, { onAssumption })

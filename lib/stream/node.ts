@@ -6,8 +6,6 @@ import { Callable } from '../host/callable.js'
 import type { StoredRows } from '../native.js'
 import type { Resolution } from './resolution.js'
 
-export { type Fields, Node }
-
 /** One call on a stream. Every other node is part of an expression. */
 export class Step extends Node {
   constructor(

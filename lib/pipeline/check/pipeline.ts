@@ -1,6 +1,6 @@
 // Checks a pipeline against the schemas of its tables, a step at a time.
 
-import type { Checked } from '../checked.js'
+import { type Checked, FORGET_ORDER } from '../checked.js'
 import { Refusal, type Remark, toError } from '../message.js'
 import type { Pipeline, Step, Verb } from '../syntax.js'
 import { add, fillMissing, pick, rename, summarize } from './columns.js'
@@ -29,8 +29,6 @@ const CHECKS: { [Of in Verb]: Check<Of> } = {
   widen,
 }
 
-const CANCEL_SORT = new Set<Verb>(['summarize', 'join', 'add_rows', 'drop_duplicates', 'lengthen', 'widen'])
-
 export interface Verdict extends Checked {
   assumptions: Remark[]
   /** What the step after the last of `stages` was refused for. */
@@ -48,7 +46,7 @@ export function checkUpToFault({ source, head, steps }: Pipeline, schemas: Schem
       scope.operations = []
       const checkStep = CHECKS[step.verb] as Check<Verb>
       checkStep(scope, step, step === steps.at(-1))
-      if (CANCEL_SORT.has(step.verb)) scope.sort = undefined
+      if (FORGET_ORDER.has(step.verb)) scope.sort = undefined
       verdict.stages.push({ step, operations: scope.operations, columns: scope.columns.all })
     }
     return verdict

@@ -1,6 +1,7 @@
 // From checked operations to the steps that the methods of a stream make.
 
-import { type Fields, Node, Step } from '../../stream/node.js'
+import { type Fields, Node } from '../../expr/node.js'
+import { Step } from '../../stream/node.js'
 import { type Checked, isPlainStack, type Linked, namesOf, type Operation, unusedPrefix } from '../checked.js'
 import { arrange, isRanked, reversed } from '../order.js'
 import { alias, call, callAll, choice, column, lowerValue, NULL, number, over, sortKeys, text } from './values.js'

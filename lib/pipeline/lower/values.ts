@@ -1,8 +1,16 @@
 // From checked values to the nodes that the expressions of the stream API are made of.
 
-import { Node } from '../../stream/node.js'
+import { Node } from '../../expr/node.js'
 import type { AggregateName, WindowName } from '../check/functions.js'
-import type { Aggregate, Key, Literal, RowFunction, Type, Value } from '../checked.js'
+import {
+  type Aggregate,
+  type Key,
+  type Literal,
+  readsOrder,
+  type RowFunction,
+  type Type,
+  type Value,
+} from '../checked.js'
 
 const SQL_TYPES: Record<Type, string | undefined> = {
   integer: 'INTEGER',
@@ -127,7 +135,7 @@ const WINDOWS: Record<WindowName, { name: string; frame?: object; ignoreNulls?: 
 }
 
 /** The rows that a value sees. */
-export interface Place {
+interface Place {
   by: readonly string[]
   order: readonly Key[]
   /** Whether each group becomes one row. Otherwise an aggregate is repeated on every row of its group. */
@@ -142,8 +150,8 @@ function constant({ value, type }: Literal): Node {
   return type === 'text' ? text(value) : number(value)
 }
 
-function aggregated({ name }: Aggregate, args: Node[], { by, order, isSummary }: Place): Node {
-  const isOrdered = name === 'first' || name === 'last' || name === 'join_rows'
+function aggregated(value: Aggregate, args: Node[], { by, order, isSummary }: Place): Node {
+  const [{ name }, isOrdered] = [value, readsOrder(value)]
   const fields = { op: 'call', name: AGGREGATES[name], args, distinct: name === 'unique_count' }
   if (isSummary) return new Node({ ...fields, order: isOrdered ? sortKeys(order) : [] })
   if (!isOrdered) return over(new Node(fields), by, [])
