@@ -1,7 +1,7 @@
 // The files that the user names, as tables.
 
 import { existsSync, statSync } from 'node:fs'
-import { basename } from 'node:path'
+import { basename, sep } from 'node:path'
 
 import type { Context } from '../context.js'
 import { QueryError } from '../error.js'
@@ -38,9 +38,9 @@ export function dataStream(context: Context, line: CommandLine, path: string): D
 function namedPath(argument: string): [name: string, path: string] {
   const [, name, path] = /^([\p{L}_][\p{L}\p{N}_]*)=(.+)$/su.exec(argument) ?? []
   if (name && !existsSync(argument)) return [name, path!]
-  const fixed = argument.replace(/[^/]*[*?[].*$/s, (pattern) =>
-    argument.includes('://') ? pattern.split(/[*?[]/)[0]! : '',
-  )
+  const fixed = argument
+    .replaceAll(sep, '/')
+    .replace(/[^/]*[*?[].*$/s, (pattern) => (argument.includes('://') ? pattern.split(/[*?[]/)[0]! : ''))
   const stem = basename(fixed).split('.')[0]!
   return [stem.replace(/[^\p{L}\p{N}]+/gu, '_').replace(/^(?=\p{N}|$)/u, 't'), argument]
 }

@@ -1,5 +1,7 @@
 // A write by another engine, which is held to our rules for a folder that is not empty.
 
+import { sep } from 'node:path'
+
 import { optionalNames } from '../arguments.js'
 import { checkFlag } from '../check.js'
 import { QueryError } from '../error.js'
@@ -11,9 +13,11 @@ const isHidden = (name: string) => name.startsWith('.') || (name.startsWith('_')
 
 /** The names on the way from the folder to a file. An engine may list paths with more before them than it was given. */
 function namesWithin(folder: string, path: string): string[] {
-  const tail = `/${folder.replace(/^\w+:\/*|^\.?\/+/, '')}`
-  const start = `/${path}`.indexOf(tail)
-  return `/${path}`.slice(start < 0 ? 1 : start + tail.length).split('/')
+  const slashed = (text: string) => text.replaceAll(sep, '/').replace(/\/+$/, '/')
+  const tail = `/${slashed(folder).replace(/^\w+:\/*|^\.?\/+/, '')}`
+  const whole = `/${slashed(path)}`
+  const start = whole.indexOf(tail)
+  return whole.slice(start < 0 ? 1 : start + tail.length).split('/')
 }
 
 function checkFolder({ path, format, existing }: EngineFileTarget, isAsked: boolean, files: string[][]): void {
