@@ -1,7 +1,6 @@
 //! The registry of scalar functions and operators. Each family has a file.
 
 mod arithmetic;
-mod borrowed;
 mod concat;
 mod date;
 mod distance;
@@ -24,6 +23,7 @@ mod printf;
 pub(crate) mod quantile;
 mod readable;
 mod regexp;
+mod reverse;
 mod round;
 mod search;
 mod signature;
@@ -174,7 +174,7 @@ static FAMILIES: &[&[Function]] = &[
     structure::FUNCTIONS,
     json::FUNCTIONS,
     hash::FUNCTIONS,
-    borrowed::FUNCTIONS,
+    reverse::FUNCTIONS,
 ];
 
 static SHORTHANDS: &[&[Shorthand]] = &[

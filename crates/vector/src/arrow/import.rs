@@ -1,4 +1,4 @@
-//! Arrow arrays as vectors.
+//! Arrow arrays as vectors. Foreign numbers come this way, and in tests whatever Polars has read.
 
 use dunnart_kernels as kernels;
 use polars_arrow::array::{

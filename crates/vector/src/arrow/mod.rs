@@ -1,4 +1,4 @@
-//! Types and vectors to and from `polars-arrow`, in which results leave and other readers' values arrive.
+//! Types and vectors to and from `polars-arrow`, in which results leave and foreign values arrive.
 
 mod export;
 mod foreign;
