@@ -143,8 +143,6 @@ pub struct Statistics {
     pub bounds: Option<(Value, Value)>,
     /// An estimate of the share of nulls.
     pub null_share: f64,
-    /// An estimate of the mean length of a string.
-    pub mean_bytes: Option<f64>,
     /// Proven: no value is null.
     pub never_null: bool,
     /// Proven: no value is null, and none comes twice.

@@ -21,7 +21,6 @@ pub(super) struct Facts {
     pub(super) zone: Option<Zone>,
     pub(super) nulls: usize,
     pub(super) ascends_strictly: bool,
-    pub(super) text_bytes: Option<usize>,
     pub(super) distinct: DistinctSketch,
 }
 
@@ -123,11 +122,7 @@ impl Facts {
             Data::Int(ints) => nulls == 0 && with_lanes!(ints, values => kernels::ascends_strictly(values)),
             _ => false,
         };
-        let text_bytes = match values.data() {
-            Data::Bytes(strings) => Some(strings.spans.total() * present.len() / strings.len().max(1)),
-            _ => None,
-        };
         let zone = bounds.map(|bounds| Zone { bounds, may_have_nulls: nulls > 0 });
-        Self { zone, nulls, ascends_strictly, text_bytes, distinct: DistinctSketch::new(values) }
+        Self { zone, nulls, ascends_strictly, distinct: DistinctSketch::new(values) }
     }
 }

@@ -84,12 +84,10 @@ impl StoredTable {
         let unique = facts().all(|facts| facts.ascends_strictly) && bounds.windows(2).all(|pair| pair[0].1 < pair[1].0);
         let distinct = DistinctSketch::estimate(facts().map(|facts| &facts.distinct)).min((rows - nulls) as f64);
         let (least, greatest) = (bounds.iter().map(|(min, _)| min).min(), bounds.iter().map(|(_, max)| max).max());
-        let text_bytes: Option<usize> = facts().map(|facts| facts.text_bytes).sum();
         Statistics {
             distinct: Some(if unique { rows as f64 } else { distinct }),
             bounds: least.cloned().zip(greatest.cloned()),
             null_share: nulls as f64 / rows.max(1) as f64,
-            mean_bytes: text_bytes.map(|bytes| bytes as f64 / rows.max(1) as f64),
             never_null: nulls == 0,
             unique,
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use dunnart_vector::{BlockReader, Budget, Rows, Statistics, Storage, Value, Vector};
 
 use super::files::{File, Files};
-use super::pages::{DictionarySize, dictionary_size};
+use super::pages::dictionary_size;
 use super::reader::Reader;
 
 /// Writers stop adding to a dictionary at about this size, after which it says little of the chunk.
@@ -49,7 +49,7 @@ pub fn statistics(files: &Files, column: usize) -> Statistics {
     };
     let typical = files.files.iter().filter_map(|file| Some((file, file.leaf(column)?)));
     let typical = typical.max_by_key(|(file, _)| file.footer.rows).map(|(file, leaf)| Typical::new(files, file, leaf));
-    let counted = typical.as_ref().and_then(|typical| {
+    let counted = typical.and_then(|typical| {
         let seen = typical.distinct?.min(typical.values);
         Some(if is_clustered(files, column) {
             seen * values / typical.values
@@ -62,7 +62,6 @@ pub fn statistics(files: &Files, column: usize) -> Statistics {
         distinct: counted.map(|count| count.min(range.unwrap_or(count)).min(values).max(1.0)),
         bounds,
         null_share: nulls as f64 / files.rows.max(1) as f64,
-        mean_bytes: typical.filter(|_| ty.storage() == Storage::Bytes).map(|typical| typical.mean_bytes),
         never_null,
         unique: false,
     }
@@ -72,7 +71,6 @@ pub fn statistics(files: &Files, column: usize) -> Statistics {
 struct Typical {
     values: f64,
     distinct: Option<f64>,
-    mean_bytes: f64,
 }
 
 impl Typical {
@@ -84,14 +82,10 @@ impl Typical {
             None => summary.dictionary.get_or_init(|| dictionary_size(&*files.store.open(&file.entry).ok()?, chunk)),
         };
         let values = (chunk.values as f64 - chunk.statistics.nulls.unwrap_or(0).max(0) as f64).max(1.0);
-        let (bytes, count) = match *dictionary {
-            Some(DictionarySize { entries, bytes }) => (bytes as f64, entries.max(1) as f64),
-            None => (chunk.uncompressed_size as f64, values),
-        };
         let stated = chunk.statistics.distinct.filter(|&distinct| distinct > 0).map(|distinct| distinct as f64);
-        let listed = dictionary.filter(|size| size.bytes < FULL_DICTIONARY_BYTES).map(|_| count);
-        let prefix = if file.footer.schema.leaves[leaf].physical.size().is_none() { 4.0 } else { 0.0 };
-        Self { values, distinct: stated.or(listed), mean_bytes: (bytes / count - prefix).max(0.0) }
+        let listed =
+            dictionary.filter(|size| size.bytes < FULL_DICTIONARY_BYTES).map(|size| size.entries.max(1) as f64);
+        Self { values, distinct: stated.or(listed) }
     }
 }
 

@@ -99,7 +99,6 @@ fn estimates_and_samples() {
     }
     assert_eq!(table.statistics(2).bounds, Some((Value::Int(0), Value::Int(999_900))));
     assert_eq!(table.statistics(4).distinct, None, "it has no dictionary to count");
-    assert_eq!(table.statistics(3).mean_bytes, Some(3.0));
 
     let sample = table.sample(&[3, 0]).unwrap();
     let share = sample[0].values().filter(|value| *value == Value::text("ab")).count() as f64 / sample[1].len() as f64;
