@@ -48,7 +48,7 @@ impl Function {
     /// Checks that SQL could call it.
     pub fn named(&self) -> Result<Option<NamedFunction>> {
         let Some(returns) = &self.returns else { return Ok(None) };
-        if is_built_in(&self.name.to_lowercase()) {
+        if is_built_in(&self.name) {
             return Err(Error::new(Code::AlreadyExists, format!("{:?} is a built-in function", self.name))
                 .with_hint("choose another name"));
         }

@@ -128,7 +128,7 @@ impl dunnart_frontend::Catalog for Scope {
     }
 
     fn table_function(&self, name: &str, args: &[(Value, DataType)]) -> Result<Arc<dyn Table>> {
-        functions::call(name, args, self.session.options().faults)
+        functions::call(name, args, &self.session.0.budget, self.session.options().faults)
     }
 
     fn function(&self, id: u32, signature: Signature) -> Result<Arc<dyn HostFunction>> {

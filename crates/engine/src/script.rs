@@ -12,8 +12,7 @@ use crate::scope::Scope;
 use crate::{Form, Output, Rows, Run, Session};
 
 pub(crate) fn parameters(json: &str) -> Result<Vec<wire::Literal>> {
-    let malformed = |cause| Error::new(Code::InvalidArgument, "the parameters are malformed").with_cause(cause);
-    serde_json::from_str(json).map_err(malformed)
+    wire::parse(json, "the parameters are malformed")
 }
 
 impl Session {

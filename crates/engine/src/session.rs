@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dunnart_exec::{Execution, Settings};
 use dunnart_expr::Clock;
-use dunnart_frontend::{FileTarget, Request, Statement, parse_type};
+use dunnart_frontend::{FileTarget, Request, Statement, parse_fields};
 use dunnart_plan::{ExplainMode, Query};
 use dunnart_vector::{Batch, Budget, Code, Error, Field, Reservation, Result};
 use parking_lot::Mutex;
@@ -65,11 +65,6 @@ impl Session {
         *self.0.options.lock() = options;
     }
 
-    /// A handle to pass to one call.
-    pub fn run(&self) -> Run {
-        Run::default()
-    }
-
     /// `json` is a [`wire::Plan`](dunnart_frontend::wire::Plan), and `datasets` are those that it names.
     pub fn source(&self, json: String, datasets: &[Dataset], run: &Run) -> Source {
         let scope = Scope::new(self, self.0.catalog.snapshot(), datasets, run);
@@ -78,8 +73,7 @@ impl Session {
 
     /// Keeps the host's rows. A `schema` has names, and types as SQL spells them.
     pub fn load(&self, rows: Imported, schema: Option<&[(String, String)]>) -> Result<Dataset> {
-        let field = |(name, ty): &(String, String)| Ok(Field::new(name.as_str(), parse_type(ty)?));
-        let declared = schema.map(|schema| schema.iter().map(field).collect::<Result<Vec<_>>>()).transpose()?;
+        let declared = schema.map(parse_fields).transpose()?;
         let (fields, batches) = self.clock()?.govern(|| rows.conformed(declared.as_deref()))?;
         if fields.is_empty() {
             return Err(Error::new(Code::InvalidArgument, "the data has no columns").with_hint("pass a `schema`"));
@@ -102,8 +96,8 @@ impl Session {
 
     pub async fn schema(self, source: Source) -> Result<Vec<Field>> {
         Ok(match source.bind().await? {
-            Statement::Query(query) => fields(&query),
-            _ => fields(&explain::as_query("")),
+            Statement::Query(query) => query.fields(),
+            _ => explain::as_query("").fields(),
         })
     }
 
@@ -146,7 +140,7 @@ impl Session {
     pub async fn open(self, source: Source) -> Result<Cursor> {
         let (session, run) = (&self, &source.run);
         let open = |query| async move {
-            let (fields, budget) = (fields(&query), session.0.budget.clone());
+            let (fields, budget) = (query.fields(), session.0.budget.clone());
             let cursor = Cursor::new(fields, dunnart_exec::stream(session.begin(run, false)?, query), budget);
             // Until its first rows are out, a query of text may start again.
             if run.files().has_text() { cursor.primed().await } else { Ok(cursor) }
@@ -202,7 +196,7 @@ impl Session {
 
     pub(crate) async fn rows(&self, query: &Query, run: &Run) -> Result<Rows> {
         let collected = dunnart_exec::collect(&self.begin(run, false)?, query).await?;
-        Ok(Rows { fields: fields(query), batches: collected.batches, memory: Some(collected.memory) })
+        Ok(Rows { fields: query.fields(), batches: collected.batches, memory: Some(collected.memory) })
     }
 
     pub(crate) async fn export(&self, rows: Rows, form: Form, run: &Run) -> Result<Output> {
@@ -226,8 +220,4 @@ impl Source {
         }
         self.scope.bind(&Request::from_json(&self.json)?).await
     }
-}
-
-fn fields(query: &Query) -> Vec<Field> {
-    query.output.iter().map(|column| Field::new(column.name.clone(), column.ty.clone())).collect()
 }

@@ -5,7 +5,7 @@ use dunnart_vector::Result;
 
 use crate::scope::Scope;
 use crate::script::parameters;
-use crate::{Session, Source};
+use crate::{Run, Session, Source};
 
 impl Session {
     /// `target` is the JSON of a [`Target`].
@@ -37,6 +37,6 @@ impl Session {
     }
 
     fn bare_scope(&self) -> Scope {
-        Scope::new(self, self.0.catalog.snapshot(), &[], &self.run())
+        Scope::new(self, self.0.catalog.snapshot(), &[], &Run::default())
     }
 }

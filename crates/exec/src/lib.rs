@@ -26,7 +26,7 @@ use std::sync::Arc;
 
 use dunnart_expr::{ColumnId, Expr};
 use dunnart_plan::Query;
-use dunnart_vector::{DataType, Field, Result};
+use dunnart_vector::{DataType, Result};
 
 use crate::execution::Scope;
 pub use crate::execution::{Execution, Settings};
@@ -61,8 +61,7 @@ pub async fn drain(execution: &Arc<Execution>, query: &Query) -> Result<()> {
 /// Runs a query, and keeps its output as a table.
 pub async fn store(execution: &Arc<Execution>, query: &Query) -> Result<StoredTable> {
     let _busy = Busy::new(execution.settings.threads);
-    let fields = query.output.iter().map(|column| Field::new(Arc::clone(&column.name), column.ty.clone())).collect();
-    stored::load(&Scope::unmetered(execution), lower_query(execution, query).await?, fields).await
+    stored::load(&Scope::unmetered(execution), lower_query(execution, query).await?, query.fields()).await
 }
 
 /// Starts a query whose output is pulled a batch at a time.

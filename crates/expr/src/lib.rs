@@ -26,7 +26,7 @@ mod time;
 mod unit;
 mod window;
 
-pub use aggregate::{Accumulator, AggregateCall, AggregateFunction, Extension, Grouping, OrderKey, is_aggregate};
+pub use aggregate::{Accumulator, AggregateCall, AggregateFunction, Extension, Grouping, SortKey, is_aggregate};
 pub use clock::Clock;
 pub use coerce::{common_type, wider_type};
 pub use expr::{ColumnId, Comparison, Expr, Kind};

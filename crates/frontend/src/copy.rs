@@ -9,7 +9,7 @@ use sqlparser::ast;
 use crate::bind::insert_targets;
 use crate::parse::{Files, locate, locate_at};
 use crate::readers::constant;
-use crate::{Catalog, Entry, FileFormat, FileSource, TableName};
+use crate::{Catalog, Entry, FileFormat, FileSource, TableName, wire};
 
 /// A file or a folder to write.
 #[derive(Clone, Debug, Deserialize)]
@@ -23,9 +23,7 @@ pub struct FileTarget {
 
 impl FileTarget {
     pub fn from_json(json: &str) -> Result<Self> {
-        let malformed =
-            |cause| Error::new(Code::InvalidArgument, "the target of a write is malformed").with_cause(cause);
-        serde_json::from_str(json).map_err(malformed)
+        wire::parse(json, "the target of a write is malformed")
     }
 
     /// With no `FORMAT` and no known extension it is CSV, as in DuckDB.

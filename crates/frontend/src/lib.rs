@@ -20,7 +20,7 @@ mod statement;
 mod write;
 
 pub use api::wire;
-pub use bind::{is_built_in, parse_type};
+pub use bind::{is_built_in, parse_fields, parse_type};
 pub use catalog::{Catalog, Entry, NamedFunction, Signature};
 pub use copy::FileTarget;
 pub use name::{DEFAULT_SCHEMA, TableName, unknown_schema};

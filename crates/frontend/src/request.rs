@@ -36,8 +36,7 @@ pub(crate) enum Body {
 impl Request {
     /// Parses the JSON of a [`wire::Plan`].
     pub fn from_json(json: &str) -> Result<Self> {
-        let malformed = |cause| Error::new(Code::InvalidArgument, "the plan is malformed").with_cause(cause);
-        Self::from_plan(serde_json::from_str(json).map_err(malformed)?)
+        Self::from_plan(wire::parse(json, "the plan is malformed")?)
     }
 
     /// Parses an API plan, which binds to a query or, if it is only such a `sql` node, to an `EXPLAIN`.

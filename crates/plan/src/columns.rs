@@ -14,7 +14,7 @@ impl Plan {
     }
 
     /// The columns that it reads from an enclosing query.
-    pub(crate) fn outer_columns(&self) -> ColumnSet {
+    pub fn outer_columns(&self) -> ColumnSet {
         let mut read: ColumnSet = self.walk().flat_map(Plan::exprs).flat_map(Expr::columns).collect();
         for node in self.walk() {
             node.each_own_column(&mut |column| _ = read.remove(&column.id));

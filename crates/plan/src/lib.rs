@@ -17,10 +17,11 @@ mod tree;
 mod validate;
 
 pub use cut::{Cut, Cutting, Input, Reach, Stage, StandIn, Step, Work, cut, too_large};
+pub use dunnart_expr::SortKey;
 pub use explain::{ExplainMode, explain, explain_as};
 pub use optimizer::{Options, optimize};
 pub use plan::{
     AsOf, Column, ColumnIds, Explode, GroupingSets, Host, HostMode, Join, JoinKey, JoinKind, Plan, Query, Recursive,
-    Scan, Side, SortKey, Window,
+    Scan, Side, Window,
 };
 pub use rules::join_order::estimated_rows;

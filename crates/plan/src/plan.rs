@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use dunnart_expr::{AggregateCall, ColumnId, Comparison, Expr, WindowCall};
-use dunnart_vector::{DataType, HostFunction, Table};
+use dunnart_expr::{AggregateCall, ColumnId, Comparison, Expr, SortKey, WindowCall};
+use dunnart_vector::{DataType, Field, HostFunction, Table};
 
 /// A column that a node makes. The name is only for people to read.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,6 +16,10 @@ pub struct Column {
 impl Column {
     pub fn expr(&self) -> Expr {
         Expr::column(self.id, self.ty.clone())
+    }
+
+    pub fn field(&self) -> Field {
+        Field::new(Arc::clone(&self.name), self.ty.clone())
     }
 }
 
@@ -269,11 +273,4 @@ pub enum HostMode {
     Transform,
     /// One instance sees all rows of each input in turn, and is then finished. Without inputs it is a source.
     Stateful,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct SortKey {
-    pub expr: Expr,
-    pub descending: bool,
-    pub nulls_first: bool,
 }

@@ -1,7 +1,7 @@
 //! Building, walking and rewriting plans.
 
 use dunnart_expr::{AggregateCall, ColumnId, Comparison, Expr, Kind, WindowCall};
-use dunnart_vector::DataType;
+use dunnart_vector::{DataType, Field};
 
 use crate::{Column, ColumnIds, Explode, HostMode, Join, JoinKey, JoinKind, Plan, Query, Side, SortKey, Window};
 
@@ -22,6 +22,10 @@ impl Plan {
 
     pub fn project(self, columns: Vec<(Column, Expr)>) -> Plan {
         Plan::Project { input: Box::new(self), columns }
+    }
+
+    pub fn sort(self, keys: Vec<SortKey>) -> Plan {
+        Plan::Sort { input: Box::new(self), keys, top: None }
     }
 
     /// Adds `column`, which counts from one the rows with equal `partition` values.
@@ -266,8 +270,13 @@ impl Plan {
 }
 
 impl Query {
+    /// Those of the result.
+    pub fn fields(&self) -> Vec<Field> {
+        self.output.iter().map(Column::field).collect()
+    }
+
     /// Every node of the shared subplans, and then of the query.
-    pub(crate) fn nodes(&self) -> impl Iterator<Item = &Plan> {
+    pub fn nodes(&self) -> impl Iterator<Item = &Plan> {
         self.shared.iter().chain([&self.plan]).flat_map(Plan::walk)
     }
 
@@ -358,7 +367,7 @@ impl JoinKind {
 }
 
 impl JoinKey {
-    pub(crate) fn into_test(self) -> Expr {
+    pub fn into_test(self) -> Expr {
         let kind = if self.nulls_match { Kind::Same } else { Kind::Compare(Comparison::Eq) };
         Expr::new(kind, vec![self.left, self.right], DataType::Boolean)
     }

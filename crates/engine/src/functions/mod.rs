@@ -7,16 +7,16 @@ mod tpch;
 
 use std::sync::Arc;
 
-use dunnart_vector::{Code, DataType, Error, Result, Table, Value};
+use dunnart_vector::{Budget, Code, DataType, Error, Result, Table, Value};
 
 type Arguments<'a> = &'a [(Value, DataType)];
 
-pub(crate) fn call(name: &str, args: Arguments, faults: bool) -> Result<Arc<dyn Table>> {
+pub(crate) fn call(name: &str, args: Arguments, budget: &Budget, faults: bool) -> Result<Arc<dyn Table>> {
     match name {
         "range" => Ok(Arc::new(range::Series::new(name, args, range::End::Excluded)?)),
         "generate_series" => Ok(Arc::new(range::Series::new(name, args, range::End::Included)?)),
         "tpch" => tpch::table(args),
-        "functions" => reference::table(args),
+        "functions" => reference::table(args, budget),
         "panic" if faults => Ok(Arc::new(panic::Panicking::default())),
         _ => Err(Error::new(Code::UnknownFunction, format!("there is no table function named {name:?}")).with_nearest(
             name,

@@ -1,24 +1,18 @@
 //! `functions()`: the reference of all functions, as a table.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use dunnart_expr::{Reference, function_names, reference, window_function_names};
 use dunnart_vector::DataType::{Boolean, List, Text};
-use dunnart_vector::{BlockReader, Budget, Field, Pending, Result, Rows, Table, Value, Vector};
+use dunnart_vector::{Batch, Budget, Field, Result, Table, Value, Vector};
 
 use super::{Arguments, wrong_arguments};
+use crate::import::GivenTable;
 
 type Detail = fn(&Reference) -> Value;
 
-#[derive(Clone, Debug)]
-struct Functions {
-    fields: Vec<Field>,
-    columns: Vec<Vector>,
-}
-
 /// A name of the registry that has no entry gets a row of nulls.
-pub(super) fn table(args: Arguments) -> Result<Arc<dyn Table>> {
+pub(super) fn table(args: Arguments, budget: &Budget) -> Result<Arc<dyn Table>> {
     if !args.is_empty() {
         return Err(wrong_arguments("functions", args, "write functions()"));
     }
@@ -42,29 +36,5 @@ pub(super) fn table(args: Arguments) -> Result<Arc<dyn Table>> {
         columns.push(Vector::from_values(&ty, &values)?);
         fields.push(Field::new(name, ty));
     }
-    Ok(Arc::new(Functions { fields, columns }))
-}
-
-impl Table for Functions {
-    fn fields(&self) -> &[Field] {
-        &self.fields
-    }
-
-    fn block_count(&self) -> usize {
-        1
-    }
-
-    fn block_rows(&self, _block: usize) -> usize {
-        self.columns[0].len()
-    }
-
-    fn open<'a>(&'a self, _: &'a [usize], _: &'a [usize], _: &'a Budget) -> Pending<'a, Box<dyn BlockReader>> {
-        Box::pin(async { Ok(Box::new(self.clone()) as _) })
-    }
-}
-
-impl BlockReader for Functions {
-    fn read(&mut self, _block: usize, column: usize, range: Range<usize>, rows: Rows<'_>) -> Result<Vector> {
-        Ok(self.columns[column].slice(range).select(rows))
-    }
+    Ok(Arc::new(GivenTable::new(fields, &[Batch::new(columns, names.len())], budget)?))
 }

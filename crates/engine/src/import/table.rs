@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use dunnart_exec::parts::ranges;
 use dunnart_vector::{
     Batch, BlockReader, Budget, Data, Field, Pending, Reservation, Result, Rows, Statistics, Table, Value, Vector, Zone,
 };
@@ -21,10 +22,7 @@ pub(crate) struct GivenTable {
 impl GivenTable {
     pub fn new(fields: Vec<Field>, batches: &[Batch], budget: &Budget) -> Result<Self> {
         let memory = budget.reserve("a table in memory", batches.iter().map(Batch::bytes).sum())?;
-        let blocks = batches.iter().flat_map(|batch| {
-            let starts = (0..batch.rows).step_by(MOST_BLOCK_ROWS);
-            starts.map(|start| batch.slice(start..batch.rows.min(start + MOST_BLOCK_ROWS)))
-        });
+        let blocks = batches.iter().flat_map(|batch| ranges(batch.rows, MOST_BLOCK_ROWS).map(|rows| batch.slice(rows)));
         Ok(Self { fields: fields.into(), blocks: blocks.collect(), memory: Arc::new(memory) })
     }
 

@@ -3,9 +3,9 @@
 use std::iter::once;
 
 use dunnart_expr::Comparison;
-use dunnart_frontend::parse_type;
+use dunnart_frontend::parse_fields;
 use dunnart_live::{Aggregate, AsOf, Checks, Feed, Partitioned, Reduction, Retention, SortColumn, Table};
-use dunnart_vector::{Code, DataType, Error, Field, Result};
+use dunnart_vector::{DataType, Error, Field, Result};
 use serde::de::DeserializeOwned;
 
 use super::LiveGraph;
@@ -40,18 +40,18 @@ impl LiveGraph {
                 self.graph.time_table(parsed(&period)?, start.as_deref().map(parsed).transpose()?, blink)?.into()
             }
             Operation::Input { schema, retention } => {
-                let feed = self.graph.feed(declared(schema)?, retention.into())?;
+                let feed = self.graph.feed(parse_fields(&schema)?, retention.into())?;
                 fed(feed.table().clone().into(), feed, Vec::new())
             }
             Operation::KeyedInput { schema, keys } => {
-                let fields = declared(schema)?;
+                let fields = parse_fields(&schema)?;
                 let keys = positions(&fields, &keys)?;
                 let key_fields = picked(&fields, &keys);
                 let feed = self.graph.keyed_feed(fields, keys)?;
                 fed(feed.table().clone().into(), feed, key_fields)
             }
             Operation::PartitionedInput { schema, retention, key, names } => {
-                let fields = declared(schema)?;
+                let fields = parse_fields(&schema)?;
                 let key = position(&fields, &key)?;
                 let known = values(rows, &fields[key..=key], clock)?;
                 let (feed, partitioned) =
@@ -141,12 +141,7 @@ fn of_partitions(operation: Operation, input: &Handle, others: &[Handle]) -> Res
 }
 
 fn parsed<T: DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_str(json)
-        .map_err(|cause| Error::new(Code::InvalidArgument, "the call is malformed").with_cause(cause))
-}
-
-fn declared(schema: Vec<Pair>) -> Result<Vec<Field>> {
-    schema.into_iter().map(|(name, ty)| Ok(Field::new(name, parse_type(&ty)?))).collect()
+    dunnart_frontend::wire::parse(json, "the call is malformed")
 }
 
 fn pairs(left: &[Field], right: &[Field], on: &[Pair]) -> Result<Vec<(usize, usize)>> {

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use dunnart_formats::partition_folder;
-use dunnart_plan::{Plan, Query, SortKey};
+use dunnart_plan::{Query, SortKey};
 use dunnart_vector::{Batch, Code, DataType, Error, Field, Result, Storage, Value};
 
 use super::options::{Layout, invalid};
@@ -33,7 +33,7 @@ impl Partitions {
                 let error = Error::new(Code::TypeMismatch, format!("cannot partition by {name:?}, which is {ty}"));
                 return Err(error.with_hint("cast it to VARCHAR"));
             }
-            keys.push((at, Field::new(query.output[at].name.clone(), ty.clone())));
+            keys.push((at, query.output[at].field()));
         }
         let is_stored = |at: &usize| layout.stores_partition_columns || keys.iter().all(|(key, _)| key != at);
         let stored: Vec<_> = (0..query.output.len()).filter(is_stored).collect();
@@ -48,14 +48,12 @@ impl Partitions {
         if self.keys.is_empty() {
             return query;
         }
-        let key =
-            |(at, _): &(usize, _)| SortKey { expr: query.output[*at].expr(), descending: false, nulls_first: false };
-        let keys = self.keys.iter().map(key).collect();
-        Query { plan: Plan::Sort { input: Box::new(query.plan), keys, top: None }, ..query }
+        let keys = self.keys.iter().map(|(at, _)| SortKey::ascending(query.output[*at].expr())).collect();
+        Query { plan: query.plan.sort(keys), ..query }
     }
 
     pub fn stored_fields(&self, query: &Query) -> Vec<Field> {
-        self.stored.iter().map(|&at| Field::new(query.output[at].name.clone(), query.output[at].ty.clone())).collect()
+        self.stored.iter().map(|&at| query.output[at].field()).collect()
     }
 
     /// The key of the row at `start`, and the rows from there on that have it.

@@ -1,7 +1,7 @@
 //! A session, as the `sqllogictest` crate sees it.
 
 use async_trait::async_trait;
-use dunnart_engine::{Options, Session};
+use dunnart_engine::{Options, Run, Session};
 use dunnart_vector::{Code, DataType, Error, Value};
 use sqllogictest::{AsyncDB, DBOutput, DefaultColumnType};
 
@@ -50,7 +50,7 @@ impl AsyncDB for Database {
     type ColumnType = DefaultColumnType;
 
     async fn run(&mut self, sql: &str) -> Result<DBOutput<DefaultColumnType>, Error> {
-        let result = self.0.script(sql, &self.0.run()).await.inspect_err(|error| {
+        let result = self.0.script(sql, &Run::default()).await.inspect_err(|error| {
             // Otherwise a bug could pass for the error that a case expects.
             assert!(error.code != Code::Internal, "{error}\n[SQL] {sql}");
         })?;

@@ -92,17 +92,24 @@ pub struct AggregateCall {
     pub distinct: bool,
     pub filter: Option<Expr>,
     /// The order in which it sees its rows. Empty where that cannot matter.
-    pub order: Vec<OrderKey>,
+    pub order: Vec<SortKey>,
     /// Ascends with input order, and settles what `order` does not.
     pub position: Option<Expr>,
     pub ty: DataType,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct OrderKey {
+pub struct SortKey {
     pub expr: Expr,
     pub descending: bool,
     pub nulls_first: bool,
+}
+
+impl SortKey {
+    /// With nulls last.
+    pub fn ascending(expr: Expr) -> Self {
+        Self { expr, descending: false, nulls_first: false }
+    }
 }
 
 impl AggregateCall {
@@ -145,7 +152,7 @@ impl AggregateCall {
     }
 
     /// `ORDER BY` among the arguments, or `WITHIN GROUP`.
-    pub fn ordered_by(self, keys: Vec<OrderKey>) -> Result<Self> {
+    pub fn ordered_by(self, keys: Vec<SortKey>) -> Result<Self> {
         if self.distinct && keys.iter().any(|key| !self.args.contains(&key.expr)) && self.depends_on_order() {
             let message = format!("{}(DISTINCT ...) can be ordered only by its argument", self.function.name());
             return Err(Error::new(Code::InvalidArgument, message).with_hint("leave out DISTINCT, or group first"));
@@ -212,7 +219,7 @@ impl AggregateCall {
     pub fn display(&self, name: &dyn Fn(ColumnId) -> String) -> String {
         let distinct = if self.distinct { "DISTINCT " } else { "" };
         let args: Vec<_> = self.args.iter().chain(&self.settings).map(|arg| arg.display(name)).collect();
-        let key = |key: &OrderKey| {
+        let key = |key: &SortKey| {
             let (direction, nulls) = (if key.descending { " DESC" } else { "" }, " NULLS FIRST");
             format!("{}{direction}{}", key.expr.display(name), if key.nulls_first { nulls } else { "" })
         };

@@ -24,7 +24,7 @@ mod tally;
 
 use dunnart_vector::{DataType, Error, Result, Vector};
 
-pub use call::{AggregateCall, AggregateFunction, OrderKey};
+pub use call::{AggregateCall, AggregateFunction, SortKey};
 pub(crate) use catalog::aggregate_names;
 pub use catalog::is_aggregate;
 pub use extension::Extension;

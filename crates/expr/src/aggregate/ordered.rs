@@ -14,7 +14,7 @@ use super::AggregateFunction::{Best, Collect, Tally, Top};
 use super::formula::{Builder, apply, bigint, given};
 use super::ranking::{Criterion, Ranking};
 use super::tally::{COUNT, FIRST, VALUE};
-use super::{AggregateCall, OrderKey};
+use super::{AggregateCall, SortKey};
 use crate::Expr;
 use crate::functions::summary;
 
@@ -30,12 +30,12 @@ pub(super) enum Nulls {
     Skipped,
 }
 
-fn key(expr: Expr, end: End) -> OrderKey {
-    OrderKey { expr, descending: end == End::Greatest, nulls_first: false }
+fn key(expr: Expr, end: End) -> SortKey {
+    SortKey { expr, descending: end == End::Greatest, nulls_first: false }
 }
 
 /// The order in which the call sees its rows.
-fn row_order(of: &Builder) -> Vec<OrderKey> {
+fn row_order(of: &Builder) -> Vec<SortKey> {
     of.call.order.iter().cloned().chain(of.call.position.clone().map(|position| key(position, End::Least))).collect()
 }
 
@@ -47,10 +47,10 @@ struct Ranked {
 
 impl Ranked {
     /// The struct is null where one of the arguments that are `needed` is.
-    fn new(of: &Builder, keys: Vec<OrderKey>, needed: &[usize]) -> Self {
+    fn new(of: &Builder, keys: Vec<SortKey>, needed: &[usize]) -> Self {
         let mut fields = vec![("value".into(), of.arg(0))];
         let mut criteria = Vec::new();
-        for OrderKey { expr, descending, nulls_first } in keys {
+        for SortKey { expr, descending, nulls_first } in keys {
             let field = fields.iter().position(|(_, known)| *known == expr).unwrap_or(fields.len());
             if field == fields.len() {
                 fields.push((format!("key{field}").into(), expr));

@@ -8,7 +8,7 @@ use sqlparser::ast;
 
 use super::bad_argument;
 use super::wire::{HostInput, SampleSize};
-use crate::parse_type;
+use crate::parse_fields;
 
 /// A left name and a right one.
 pub type Pair = (String, String);
@@ -62,8 +62,7 @@ impl Transform {
             _ => return Err(bad_argument("cogroup takes two streams, grouped by equally many keys")),
         }
         each_once("the schema", schema.iter().map(|(name, _)| name))?;
-        let field = |(name, ty): &Pair| Ok(Field::new(name.as_str(), parse_type(ty)?));
-        Ok(Self { id, sides, schema: schema.iter().map(field).collect::<Result<_>>()?, stateful })
+        Ok(Self { id, sides, schema: parse_fields(schema)?, stateful })
     }
 }
 

@@ -12,10 +12,17 @@ mod series;
 
 use std::num::NonZeroU32;
 
+use dunnart_vector::{Code, Error, Result};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 pub use self::expr::{Call, Expr, Frame, FrameBound, FrameUnit, Literal, SortKey, Window};
 pub use self::series::{Pattern, Shape, Shift, Span, Windowed};
+
+/// Reads JSON that the host wrote.
+pub fn parse<T: DeserializeOwned>(json: &str, complaint: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(|cause| Error::new(Code::InvalidArgument, complaint).with_cause(cause))
+}
 
 /// A position in [`Plan::nodes`], before the node that names it. It is also the `step` of an error.
 pub type NodeId = usize;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::mem;
 
-use dunnart_expr::{AggregateCall, ColumnId, Expr, OrderKey};
+use dunnart_expr::{AggregateCall, ColumnId, Expr, SortKey};
 use dunnart_plan::Column;
 use dunnart_vector::{DataType, Result};
 
@@ -91,7 +91,7 @@ impl<'a> Binder<'a> {
         filter.iter().try_for_each(|filter| self.guard_by_filter(filter, first_of_args))?;
         let reads_its_key = name == "mode" || name.starts_with("percentile_") || name.starts_with("quantile");
         if syntax.is_within_group && reads_its_key {
-            let [OrderKey { expr: key, .. }] = &order[..] else {
+            let [SortKey { expr: key, .. }] = &order[..] else {
                 return Err(invalid(format!("{name} takes one key in WITHIN GROUP")));
             };
             args.insert(0, self.copy(key)?);

@@ -13,13 +13,14 @@ use dunnart_vector::Result;
 use sqlparser::ast;
 
 use super::Binder;
+use super::attachment::attach;
 use super::generator::Generator;
 use super::grouping::GroupBy;
 use super::order::Ordering;
 use super::places::Places;
 use super::relation::{Named, Relation};
 use super::scope::{Clause, Frame};
-use super::subquery::{Staged, attach, filtered};
+use super::subquery::{Staged, filtered};
 use crate::parse::locate;
 use crate::refuse::invalid;
 
@@ -135,7 +136,7 @@ impl<'a> Binder<'a> {
             }
         }
         if !parts.order.is_empty() {
-            plan = Plan::Sort { input: Box::new(plan), keys: Ordering::keys(&parts.order, &columns), top: None };
+            plan = plan.sort(Ordering::keys(&parts.order, &columns));
         }
         columns.truncate(width);
         Ok(Relation::new(plan, columns))

@@ -8,10 +8,10 @@ use dunnart_vector::{Code, DataType, Error, Result, Value};
 use sqlparser::ast;
 
 use super::Binder;
+use super::attachment::{Attachment, attach};
 use super::block::{Item, Source};
 use super::generator::{Explosion, Generator};
 use super::scope::Clause;
-use super::subquery::{Attachment, attach};
 use crate::limits::MAX_UNNESTS;
 use crate::parse::{locate, names, plain_arguments};
 use crate::refuse::{invalid, unsupported};

@@ -9,12 +9,12 @@ use dunnart_vector::Result;
 use sqlparser::ast;
 
 use super::Binder;
+use super::attachment::Attachment;
 use super::block::Source;
 use super::generation::too_early;
 use super::grouping_sets::Sets;
 use super::relation::{Named, Relation};
 use super::scope::Clause;
-use super::subquery::Attachment;
 use crate::parse::as_path;
 use crate::refuse::invalid;
 

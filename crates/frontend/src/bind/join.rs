@@ -6,10 +6,11 @@ use dunnart_vector::Result;
 use sqlparser::ast::{self, Ident, JoinConstraint, JoinOperator};
 
 use super::Binder;
+use super::attachment::attach;
 use super::lateral::Unnest;
 use super::relation::{Named, Relation, find, require};
 use super::scope::Clause;
-use super::subquery::{Staged, attach, filtered};
+use super::subquery::{Staged, filtered};
 use crate::parse::{locate, simple_name, without_parentheses};
 use crate::refuse::{invalid, unsupported};
 use crate::wire::How;

@@ -8,11 +8,11 @@ use dunnart_vector::Result;
 use sqlparser::ast::{self, TableFactor};
 
 use super::Binder;
+use super::attachment::attach;
 use super::from::aliased_function;
 use super::generator::{Explosion, Generator};
 use super::relation::Relation;
 use super::scope::Clause;
-use super::subquery::attach;
 use crate::literal;
 use crate::parse::{is_exact, locate, names, plain_arguments, simple_name};
 use crate::refuse::{invalid, unsupported};

@@ -63,7 +63,7 @@ pub use self::insert::insert_targets;
 pub use self::lambda::takes_lambda;
 use self::scope::Frame;
 use self::share::Slot;
-pub use self::types::parse_type;
+pub use self::types::{parse_fields, parse_type};
 use crate::limits::Meter;
 use crate::request::Body;
 use crate::write::Outline;

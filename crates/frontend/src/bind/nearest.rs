@@ -34,7 +34,7 @@ impl Binder<'_> {
         let whole = self.joined_back(plan, &probe, &probe_number)?;
         append_right(&mut columns, &whole.columns, &[], suffix)?;
         let keys = vec![sort_key(&probe_number, false), sort_key(&rank, false)];
-        Ok(Relation::new(Plan::Sort { input: Box::new(whole.plan), keys, top: None }, columns))
+        Ok(Relation::new(whole.plan.sort(keys), columns))
     }
 
     /// A slot whose last column numbers the rows.

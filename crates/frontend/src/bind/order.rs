@@ -1,6 +1,6 @@
 //! `ORDER BY`, `DISTINCT ON` and `LIMIT`.
 
-use dunnart_expr::{Comparison, Expr, OrderKey};
+use dunnart_expr::{Comparison, Expr};
 use dunnart_plan::{Column, Plan, SortKey};
 use dunnart_vector::{DataType, Result, Value};
 use sqlparser::ast;
@@ -79,11 +79,11 @@ impl<'a> Binder<'a> {
     }
 
     /// The `ORDER BY` of a window or of an aggregate, where a number is only a number.
-    pub fn order_keys(&mut self, keys: &'a [ast::OrderByExpr]) -> Result<Vec<OrderKey>> {
+    pub fn order_keys(&mut self, keys: &'a [ast::OrderByExpr]) -> Result<Vec<SortKey>> {
         let bound = |key: &'a ast::OrderByExpr| {
             take_apart!(key => ast::OrderByExpr { expr, options } refusing with_fill);
             let (descending, nulls_first) = direction(options)?;
-            Ok(OrderKey { expr: self.expr(expr)?, descending, nulls_first })
+            Ok(SortKey { expr: self.expr(expr)?, descending, nulls_first })
         };
         keys.iter().map(bound).collect()
     }

@@ -56,7 +56,7 @@ pub fn ascending(Relation { plan, columns }: Relation, name: &str) -> Result<Rel
 
 pub fn sorted<'c>(input: Plan, keys: impl IntoIterator<Item = &'c Column>) -> Plan {
     let keys: Vec<SortKey> = keys.into_iter().map(|key| sort_key(key, false)).collect();
-    if keys.is_empty() { input } else { Plan::Sort { input: Box::new(input), keys, top: None } }
+    if keys.is_empty() { input } else { input.sort(keys) }
 }
 
 impl Binder<'_> {

@@ -14,11 +14,12 @@ use dunnart_plan::{AsOf, Column, Join, JoinKey, JoinKind, Plan, Side};
 use dunnart_vector::Result;
 
 use super::Binder;
+use super::attachment::Attachment;
 use super::ordered::{named_columns, sorted};
 use super::relation::{Named, Relation, named_column};
 use super::scope::Clause;
 use super::share::Slot;
-use super::subquery::{Attachment, Staged, filtered};
+use super::subquery::{Staged, filtered};
 use super::ticks::Ticks;
 use crate::api::Pattern;
 use crate::literal;

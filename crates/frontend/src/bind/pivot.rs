@@ -9,6 +9,7 @@ use dunnart_vector::{DataType, Error, Result};
 use sqlparser::ast::{self, Expr as Syntax, SelectItem};
 
 use super::Binder;
+use super::attachment::attach;
 use super::block::{Block, Item, Source, Variation};
 use super::grouping::GroupBy;
 use super::label::label;
@@ -16,7 +17,6 @@ use super::order::limited;
 use super::ordered::{named_columns, sorted};
 use super::relation::{Relation, named_column};
 use super::scope::Clause;
-use super::subquery::attach;
 use crate::api::Pivot;
 use crate::limits::{MAX_PIVOT_COLUMNS, too_many};
 use crate::literal;

@@ -6,10 +6,10 @@ use dunnart_vector::{DataType, Result};
 use sqlparser::ast;
 
 use super::Binder;
+use super::attachment::{Attachment, attach};
 use super::block::{Block, Item};
 use super::relation::Relation;
 use super::scope::Clause;
-use super::subquery::{Attachment, attach};
 use crate::literal;
 use crate::parse::{as_path, locate, locate_at, names};
 use crate::refuse::{invalid, take_apart, unsupported};

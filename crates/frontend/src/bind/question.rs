@@ -11,9 +11,9 @@ use dunnart_vector::{Error, Result, Value};
 use sqlparser::ast;
 
 use super::Binder;
+use super::attachment::{Attachment, attach};
 use super::relation::Relation;
 use super::scope::Clause;
-use super::subquery::{Attachment, attach};
 use crate::limits::{MAX_QUESTIONS, too_many};
 use crate::parse::locate;
 use crate::refuse::unsupported;

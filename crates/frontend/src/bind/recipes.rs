@@ -36,7 +36,7 @@ impl Binder<'_> {
             SampleSize::Count(count) => {
                 let (plan, lots) = self.extended(plan, vec![("lot".into(), lot)]);
                 let keys = vec![sort_key(&lots[0], false)];
-                limited(Plan::Sort { input: Box::new(plan), keys, top: None }, 0, Some(count))
+                limited(plan.sort(keys), 0, Some(count))
             }
         };
         Ok(Relation { plan, columns: input.columns })

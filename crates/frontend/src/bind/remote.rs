@@ -57,15 +57,14 @@ impl Binder<'_> {
     pub fn with_rows_by_number(&mut self, input: Plan, rows: &[Vec<(Arc<str>, Expr)>]) -> Result<(Plan, Vec<Column>)> {
         let numbers: Vec<_> = (0..rows.len()).map(|number| literal::integer(number as i128)).collect();
         let explosion = self.explosion("row", Expr::call("list_value", numbers.clone())?, false)?;
-        let plan = explosion.over(input);
-        let Plan::Explode(explode) = &plan else { return Err(Error::internal("an explosion gave no explode")) };
-        let is_row = |number: &Expr| Expr::compare(Comparison::Eq, explode.element.expr(), number.clone());
+        let row_number = explosion.element.expr();
+        let is_row = |number: &Expr| Expr::compare(Comparison::Eq, row_number.clone(), number.clone());
         let field = |(at, (name, _)): (usize, &(Arc<str>, Expr))| {
             let branches = numbers.iter().zip(rows).map(|(number, row)| Ok((is_row(number)?, row[at].1.clone())));
             Ok((name.clone(), Expr::case(branches.collect::<Result<_>>()?, None)?))
         };
         let fields = rows.first().into_iter().flatten().enumerate().map(field).collect::<Result<_>>()?;
-        Ok(self.extended(plan, fields))
+        Ok(self.extended(explosion.over(input), fields))
     }
 }
 

@@ -8,6 +8,7 @@ use sqlparser::ast::{self, Ident};
 
 use super::Binder;
 use super::aggregate::Aggregates;
+use super::attachment::Attachment;
 use super::block::{Item, Source, Variation};
 use super::generation::{Generation, too_early};
 use super::grouping_sets::Sets;
@@ -15,7 +16,6 @@ use super::lambda::Parameter;
 use super::name_index::NameIndex;
 use super::places::Places;
 use super::relation::{Finder, Named, unknown_column, unknown_table};
-use super::subquery::Attachment;
 use super::window::Windows;
 use crate::parse::{is_exact, names};
 use crate::refuse::invalid;

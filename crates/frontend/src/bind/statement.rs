@@ -121,8 +121,8 @@ impl<'a> Binder<'a> {
                 let (plan, mut columns) = self.query(query)?.into_parts();
                 suffix_duplicates(&mut columns, str::to_ascii_lowercase);
                 let (plan, columns) = self.stored((plan, columns))?;
-                let fields = columns.iter().map(|column| Field::new(column.name.clone(), column.ty.clone()));
-                let definitions = fields.map(|field| TableColumn { field, not_null: false }).collect();
+                let definitions =
+                    columns.iter().map(|column| TableColumn { field: column.field(), not_null: false }).collect();
                 (definitions, Some(self.finish(Relation::new(plan, columns))?))
             }
             (_, Some(_)) => return Err(unsupported("CREATE TABLE with both columns and AS")),

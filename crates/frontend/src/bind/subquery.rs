@@ -5,13 +5,13 @@
 
 use std::mem;
 
-use dunnart_expr::{AggregateCall, ColumnId, Comparison, Expr, OrderKey};
-use dunnart_plan::{Column, JoinKey, JoinKind, Plan, SortKey};
+use dunnart_expr::{AggregateCall, ColumnId, Comparison, Expr};
+use dunnart_plan::{Column, JoinKey, JoinKind, Plan};
 use dunnart_vector::{DataType, Result, Value};
 use sqlparser::ast;
 
 use super::Binder;
-pub use super::attachment::{Attachment, attach};
+use super::attachment::{Attachment, attach};
 use super::scope::Clause;
 use crate::literal;
 use crate::parse::{terms, without_parentheses};
@@ -108,8 +108,7 @@ impl<'a> Binder<'a> {
         // Unnesting a correlated query does not keep the order of its rows.
         let sorted = if let Plan::Limit { input, .. } = &subquery.plan { input } else { &subquery.plan };
         if let Plan::Sort { keys, .. } = sorted {
-            let key = |SortKey { expr, descending, nulls_first }| OrderKey { expr, descending, nulls_first };
-            call = call.ordered_by(keys.iter().cloned().map(key).collect())?;
+            call = call.ordered_by(keys.clone())?;
         }
         let list = self.column("list", call.ty.clone());
         let aggregates = vec![(list.clone(), call)];

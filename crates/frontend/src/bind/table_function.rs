@@ -6,10 +6,10 @@ use dunnart_vector::{Code, DataType, Error, Result, Value};
 use sqlparser::ast;
 
 use super::Binder;
+use super::attachment::attach;
 use super::from::aliased_function;
 use super::relation::Relation;
 use super::scope::Clause;
-use super::subquery::attach;
 use crate::parse::{called, plain_arguments};
 use crate::refuse::{refuse, unsupported};
 use crate::wire::SampleSize;

@@ -14,6 +14,11 @@ pub fn parse_type(text: &str) -> Result<DataType> {
     data_type(&parse::data_type(text)?)
 }
 
+/// From pairs of a name and a type as SQL spells it.
+pub fn parse_fields(schema: &[(String, String)]) -> Result<Vec<Field>> {
+    schema.iter().map(|(name, ty)| Ok(Field::new(name.as_str(), parse_type(ty)?))).collect()
+}
+
 pub fn data_type(syntax: &Syntax) -> Result<DataType> {
     type_at(syntax, 0)
 }

@@ -8,12 +8,12 @@ use dunnart_vector::Result;
 use sqlparser::ast;
 
 use super::Binder;
+use super::attachment::attach;
 use super::block::Variation;
 use super::columns::selector;
 use super::pivot::{Aliased, section, tuple};
 use super::relation::Relation;
 use super::scope::Clause;
-use super::subquery::attach;
 use crate::literal;
 use crate::parse::{Marker, as_path, locate};
 use crate::refuse::invalid;

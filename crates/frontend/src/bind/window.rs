@@ -4,16 +4,16 @@ use std::collections::{HashMap, HashSet};
 use std::mem;
 
 use dunnart_expr::{
-    ColumnId, Exclude, Expr, Frame as WindowFrame, FrameBound, FrameUnit, OrderKey, WindowCall, is_window_function,
+    ColumnId, Exclude, Expr, Frame as WindowFrame, FrameBound, FrameUnit, WindowCall, is_window_function,
 };
 use dunnart_plan::{Column, Plan, SortKey, Window};
 use dunnart_vector::{Code, Error, Result};
 use sqlparser::ast::{self, NamedWindowDefinition, NamedWindowExpr, WindowFrameBound, WindowFrameUnits, WindowType};
 
 use super::Binder;
+use super::attachment::{Attachment, attach};
 use super::call::Call;
 use super::scope::Clause;
-use super::subquery::{Attachment, attach};
 use crate::limits::{MAX_WINDOWS, too_many};
 use crate::parse::{Marker, locate_at, names};
 use crate::refuse::{invalid, unsupported};
@@ -36,7 +36,7 @@ pub struct Windows<'a> {
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Keys {
     partition: Vec<Expr>,
-    order: Vec<OrderKey>,
+    order: Vec<SortKey>,
 }
 
 impl Keys {
@@ -68,8 +68,7 @@ impl Windows<'_> {
     }
 
     pub fn over(self, input: Plan) -> Plan {
-        let sort_key =
-            |OrderKey { expr, descending, nulls_first }| SortKey { expr: expr.ordering_key(), descending, nulls_first };
+        let sort_key = |key: SortKey| SortKey { expr: key.expr.ordering_key(), ..key };
         self.windows.into_iter().fold(attach(input, self.attachments), |input, (keys, calls)| {
             let partition = keys.partition.into_iter().map(Expr::ordering_key).collect();
             let order = keys.order.into_iter().map(sort_key).collect();
@@ -211,7 +210,7 @@ impl<'a> Binder<'a> {
         Ok(WindowCall::aggregate(self.aggregate_call(aggregate, syntax)?, frame))
     }
 
-    fn window_frame(&mut self, spec: &Spec<'a>, order: &[OrderKey]) -> Result<WindowFrame> {
+    fn window_frame(&mut self, spec: &Spec<'a>, order: &[SortKey]) -> Result<WindowFrame> {
         let Some(ast::WindowFrame { units, start_bound, end_bound }) = spec.frame else {
             return Ok(WindowFrame::implied(!order.is_empty()));
         };

@@ -23,9 +23,7 @@ fn order_of(call: &AggregateCall, block: &Block) -> Vec<SortKey> {
 }
 
 pub fn own_order(call: &AggregateCall) -> Vec<SortKey> {
-    let keys = call.order.iter().map(|key| (&key.expr, key.descending, key.nulls_first));
-    let keys = keys.chain(call.position.iter().map(|position| (position, false, false)));
-    keys.map(|(expr, descending, nulls_first)| SortKey { expr: expr.clone(), descending, nulls_first }).collect()
+    call.order.iter().cloned().chain(call.position.clone().map(SortKey::ascending)).collect()
 }
 
 impl Writer<'_> {

@@ -123,17 +123,9 @@ impl Writer<'_> {
     }
 
     fn comparison(&mut self, scope: &Scope, comparison: Comparison, left: &Expr, right: &Expr) -> Result<String> {
-        let operator = match comparison {
-            Comparison::Eq => "=",
-            Comparison::Ne => "<>",
-            Comparison::Lt => "<",
-            Comparison::Le => "<=",
-            Comparison::Gt => ">",
-            Comparison::Ge => ">=",
-        };
         let is_plain = matches!(comparison, Comparison::Eq | Comparison::Ne) || left.ty.is_numeric();
         let mut side = |side| if is_plain { self.bare(scope, side) } else { self.sort_key(scope, side) };
-        Ok(format!("({} {operator} {})", side(left)?, side(right)?))
+        Ok(format!("({} {} {})", side(left)?, comparison.symbol(), side(right)?))
     }
 
     fn case(&mut self, scope: &Scope, args: &[Expr]) -> Result<String> {

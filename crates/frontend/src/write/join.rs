@@ -9,11 +9,6 @@ use super::names::Distinct;
 use super::{Dialect, Writer};
 use crate::literal;
 
-pub fn test_of(key: &JoinKey) -> Expr {
-    let kind = if key.nulls_match { Kind::Same } else { Kind::Compare(Comparison::Eq) };
-    Expr::new(kind, vec![key.left.clone(), key.right.clone()], DataType::Boolean)
-}
-
 impl Writer<'_> {
     pub(super) fn join(&mut self, join: &Join) -> Result<Block> {
         let word = match join.kind {
@@ -27,7 +22,8 @@ impl Writer<'_> {
         let is_lateral = self.bind_outer(&left, join.right.walk().flat_map(|node| node.exprs()))?;
         let right = self.plan(&join.right)?;
         let right = self.wrap_if(is_lateral || !right.is_bare() || right.scope.is_joined, right)?;
-        let mut conjuncts: Vec<_> = join.keys.iter().map(test_of).chain(join.predicate.iter().cloned()).collect();
+        let mut conjuncts: Vec<_> =
+            join.keys.iter().cloned().map(JoinKey::into_test).chain(join.predicate.iter().cloned()).collect();
         if self.dialect == Dialect::Postgres && join.kind == JoinKind::Full {
             conjuncts.extend(Self::key_for_full_join(&left, &right, &conjuncts)?);
         }
@@ -75,7 +71,7 @@ impl Writer<'_> {
         let mut right = self.plan(&join.right)?;
         let times = vec![join.left_time.clone(), join.right_time.clone()];
         let in_time = Expr::new(Kind::Compare(join.comparison), times, DataType::Boolean);
-        let tests: Vec<_> = join.keys.iter().map(test_of).chain([in_time]).collect();
+        let tests: Vec<_> = join.keys.iter().cloned().map(JoinKey::into_test).chain([in_time]).collect();
         let word = if join.keep_unmatched { "LEFT JOIN" } else { "JOIN" };
 
         // DuckDB's own takes any one of the rows that have the same time.

@@ -29,7 +29,7 @@ mod window;
 use std::collections::HashMap;
 
 use dunnart_expr::{ColumnId, Expr};
-use dunnart_plan::{Column, Plan, Query};
+use dunnart_plan::{Column, Query};
 use dunnart_vector::{Code, DataType, Error, Field, Result};
 
 pub use self::dialect::Dialect;
@@ -81,12 +81,11 @@ struct Writer<'q> {
 }
 
 pub(crate) fn query(query: &Query, outline: &Outline, target: &Target, is_question: bool) -> Result<WrittenSql> {
-    let nodes = || query.shared.iter().chain([&query.plan]).flat_map(Plan::walk);
     let mut writer = Writer {
         dialect: target.dialect,
         target,
         outline,
-        names: Names::new(nodes(), outline),
+        names: Names::new(query.nodes(), outline),
         reads: HashMap::new(),
         bound: HashMap::new(),
         shared: Vec::new(),
@@ -95,7 +94,7 @@ pub(crate) fn query(query: &Query, outline: &Outline, target: &Target, is_questi
         next_id: FIRST_OWN_ID,
         copied_bytes: 0,
     };
-    writer.expect_reads(nodes().flat_map(rows::read_by).chain(query.output.iter().map(|column| column.id)));
+    writer.expect_reads(query.nodes().flat_map(rows::read_by).chain(query.output.iter().map(|column| column.id)));
     let mut ctes = writer.ctes(&query.shared, nodes())?;
     let mut block = writer.plan(&query.plan)?;
     let mut output = query.output.clone();
@@ -119,7 +118,7 @@ pub(crate) fn query(query: &Query, outline: &Outline, target: &Target, is_questi
     if sql.len() > MAX_SQL_BYTES {
         return Err(too_long());
     }
-    let fields = output.into_iter().map(|column| Field::new(column.name, column.ty)).collect();
+    let fields = output.iter().map(Column::field).collect();
     Ok(WrittenSql { sql, fields, is_question })
 }
 

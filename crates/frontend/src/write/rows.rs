@@ -22,12 +22,6 @@ pub fn read_by(node: &Plan) -> Vec<ColumnId> {
     read
 }
 
-fn reads_outer(plan: &Plan) -> bool {
-    let mut own = HashSet::new();
-    plan.walk().for_each(|node| node.each_own_column(&mut |column| _ = own.insert(column.id)));
-    plan.walk().flat_map(Plan::exprs).flat_map(Expr::columns).any(|id| !own.contains(&id))
-}
-
 /// `keys`, and after them those of the order of `block`, which settles their ties.
 pub fn with_ties_settled(keys: &[SortKey], block: &Block) -> Vec<SortKey> {
     let earlier = block.order.iter().filter(|key| keys.iter().all(|own| own.expr.as_column() != Some(key.column.id)));
@@ -70,7 +64,7 @@ impl Writer<'_> {
             }
             Plan::Limit { input, skip, fetch } => {
                 let block = self.plan(input)?;
-                self.limit(block, *skip, *fetch, || reads_outer(input))
+                self.limit(block, *skip, *fetch, || !input.outer_columns().is_empty())
             }
             Plan::Window(it) => {
                 self.plan(&it.input).and_then(|block| self.window(block, &it.partition, &it.order, &it.calls))
@@ -78,7 +72,7 @@ impl Writer<'_> {
             Plan::Position { input, column } => self.plan(input).and_then(|block| self.number(block, column)),
             // A table there has no order to check, so the rows are given the one that is asserted.
             Plan::Ascending { input, key, .. } => {
-                let key = SortKey { expr: key.clone().ordering_key(), descending: false, nulls_first: false };
+                let key = SortKey::ascending(key.clone().ordering_key());
                 self.plan(input).and_then(|block| self.sort(block, &[key]))
             }
             Plan::Recursive(recursive) => self.recursive(recursive),

@@ -1,12 +1,11 @@
 //! The joins that the binder makes of subqueries, as subqueries again.
 
 use dunnart_expr::{Expr, Kind};
-use dunnart_plan::{Column, Join, JoinKind, Plan};
+use dunnart_plan::{Column, Join, JoinKey, JoinKind, Plan};
 use dunnart_vector::{DataType, Result};
 
 use super::block::{Block, Computed, Scope, Value};
 use super::expr::Written;
-use super::join::test_of;
 use super::select::Output;
 use super::template::Call;
 use super::{Dialect, Writer};
@@ -36,7 +35,8 @@ impl Writer<'_> {
             (JoinKind::MarkIn(_), Some((first, rest))) => (Some(first), rest),
             _ => (None, &join.keys[..]),
         };
-        let tests: Vec<_> = keys.iter().map(test_of).chain(join.predicate.iter().cloned()).collect();
+        let tests: Vec<_> =
+            keys.iter().cloned().map(JoinKey::into_test).chain(join.predicate.iter().cloned()).collect();
         let before = self.tally.random;
         let right = self.plan(&join.right).and_then(|right| self.matching(right, &tests))?;
         let is_random = self.tally.random > before;
@@ -53,7 +53,7 @@ impl Writer<'_> {
                 let mut computed = Computed { is_random: is_random || value.is_random, ..Computed::operand(sql) };
                 // Within an expression, Spark's `IN` gives false where it should give null.
                 if self.dialect == Dialect::Spark && !computed.is_random {
-                    let equal = test_of(key);
+                    let equal = key.clone().into_test();
                     let mut has = |test| self.matching(right.clone(), &[test]).and_then(|rows| self.exists(rows));
                     let (surely, perhaps) = (has(equal.clone())?, has(equal.is_null())?);
                     let exact = format!("CASE WHEN {surely} THEN TRUE WHEN {perhaps} THEN NULL ELSE FALSE END");

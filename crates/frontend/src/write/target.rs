@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 
 use dunnart_expr::ColumnId;
-use dunnart_vector::{Code, Error, Result};
+use dunnart_vector::Result;
 use serde::Deserialize;
 
 use super::Dialect;
-use crate::FileSource;
+use crate::{FileSource, wire};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -52,9 +52,7 @@ pub struct RemoteTable {
 
 impl Target {
     pub fn from_json(json: &str) -> Result<Self> {
-        let malformed =
-            |cause| Error::new(Code::InvalidArgument, "the options for SQL are malformed").with_cause(cause);
-        serde_json::from_str(json).map_err(malformed)
+        wire::parse(json, "the options for SQL are malformed")
     }
 }
 

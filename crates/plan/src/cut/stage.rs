@@ -52,7 +52,7 @@ impl Cutter<'_> {
                 for key in keys.iter_mut().filter(|key| key.expr.is_volatile()) {
                     key.expr = input.column_for(&key.expr, "drawn", &mut self.ids).expr();
                 }
-                input = Plan::Sort { input: Box::new(input), keys: keys.clone(), top: None };
+                input = input.sort(keys.clone());
             }
             _ => {}
         }

@@ -22,8 +22,7 @@ impl StandIn {
     }
 
     pub(super) fn of(columns: &[Column]) -> Arc<dyn Table> {
-        let field = |column: &Column| Field::new(Arc::clone(&column.name), column.ty.clone());
-        Self::table(columns.iter().map(field).collect(), NOMINAL_ROWS)
+        Self::table(columns.iter().map(Column::field).collect(), NOMINAL_ROWS)
     }
 
     pub(super) fn scan(name: &str, table: Arc<dyn Table>, columns: Vec<Column>) -> Plan {

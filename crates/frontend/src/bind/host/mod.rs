@@ -4,11 +4,12 @@ mod call;
 mod guard;
 
 use dunnart_plan::{Column, Host, HostMode, Plan};
-use dunnart_vector::{Field, Result};
+use dunnart_vector::Result;
 
 pub use self::call::HostCall;
 use super::Binder;
-use super::relation::{Named, Relation, named_column};
+use super::ordered::named_columns;
+use super::relation::Relation;
 use crate::Signature;
 use crate::api::Transform;
 
@@ -32,21 +33,17 @@ impl Binder<'_> {
         let (mut inputs, mut fields) = (Vec::new(), Vec::new());
         for (input, side) in relations.into_iter().zip(sides) {
             let given = match &side.columns {
-                Some(names) => picked(&input.columns, names)?,
-                None => input.columns.iter().map(|named| &named.column).collect(),
+                Some(names) => named_columns(&input.columns, names)?,
+                None => input.columns.iter().map(|named| named.column.clone()).collect(),
             };
             // A run has one instance of a function that keeps state, and all keys reach that one.
-            picked(&input.columns, &side.by)?;
-            fields.push(given.iter().map(|column| Field::new(column.name.clone(), column.ty.clone())).collect());
-            inputs.push((input.plan, given.into_iter().map(Column::expr).collect()));
+            named_columns(&input.columns, &side.by)?;
+            fields.push(given.iter().map(Column::field).collect());
+            inputs.push((input.plan, given.iter().map(Column::expr).collect()));
         }
         let mode = if *stateful || inputs.is_empty() { HostMode::Stateful } else { HostMode::Transform };
         let function = self.catalog.function(*id, Signature { inputs: fields, output: schema.clone() })?;
         let columns: Vec<_> = schema.iter().map(|field| self.column(field.name.clone(), field.ty.clone())).collect();
         Ok(Relation::new(Plan::Host(Box::new(Host { inputs, function, columns: columns.clone(), mode })), columns))
     }
-}
-
-fn picked<'c>(columns: &'c [Named], names: &[String]) -> Result<Vec<&'c Column>> {
-    names.iter().map(|name| named_column(columns, name)).collect()
 }

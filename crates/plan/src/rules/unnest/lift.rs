@@ -128,9 +128,9 @@ impl Outer<'_> {
         let within = fetch.map(|fetch| bound(Comparison::Le, skip.saturating_add(fetch)));
         // Numbering leaves the rows where they are, but `list` and its kin must meet them sorted.
         let is_sorted = !order.is_empty() && fetch.is_none_or(|fetch| fetch > 1);
-        let keys = vec![SortKey { expr: column.expr(), descending: false, nulls_first: false }];
+        let keys = vec![SortKey::ascending(column.expr())];
         let kept = input.number(column, Vec::new(), order).filter(after.into_iter().chain(within).collect());
-        self.lift(if is_sorted { Plan::Sort { input: Box::new(kept), keys, top: None } } else { kept })
+        self.lift(if is_sorted { kept.sort(keys) } else { kept })
     }
 
     fn union(&mut self, mut plan: Plan) -> Lifted {
