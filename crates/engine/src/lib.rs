@@ -28,7 +28,7 @@ pub use dataset::Dataset;
 pub use dunnart_formats::Allowed;
 pub use dunnart_plan::ExplainMode;
 pub use dunnart_vector::arrow::ForeignArray;
-pub use dunnart_vector::{Code, DataType, Error, Field, Result, without_secrets};
+pub use dunnart_vector::{Code, DataType, Error, Field, Result};
 pub use export::{ArrayData, Chunk, Cursor, Form, Output, OwnedBytes};
 pub use files::{Answer, Transfer};
 pub use host::{Call, Function, Host, Reply};

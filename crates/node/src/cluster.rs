@@ -9,7 +9,9 @@ use napi_derive::napi;
 
 use crate::output::{Column, columns};
 use crate::promise::promise;
-use crate::session::{Run, Session, StoredRows};
+use crate::run::Run;
+use crate::session::Session;
+use crate::stored_rows::StoredRows;
 
 /// Each task is the ticket, its own number, the `common` attachments and then its own.
 #[napi(object, object_from_js = false)]

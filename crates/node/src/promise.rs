@@ -28,11 +28,9 @@ pub struct Position {
 
 impl From<engine::Error> for Failure {
     fn from(error: engine::Error) -> Self {
-        // A complaint about SQL may quote a signed URL. One about a value has to show it as it is.
-        let quotes_value = error.code.name() == "CONVERSION";
         Self {
             code: error.code.name().into(),
-            message: if quotes_value { error.message.clone() } else { engine::without_secrets(&error.message) },
+            message: error.shown_message(),
             hint: error.hint.clone(),
             cause: error.cause.as_ref().map(ToString::to_string),
             position: error.position.map(|at| Position { line: at.line, column: at.column }),

@@ -1,20 +1,20 @@
-//! The classes that JavaScript holds.
+//! A session, its options, and the ways to run a plan in it.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use dunnart_engine as engine;
 use napi::Env;
-use napi::bindgen_prelude::{Either, Function, Object, ObjectFinalize};
+use napi::bindgen_prelude::{Either, Object};
 use napi_derive::napi;
-use parking_lot::Mutex;
 
-use crate::host::{Call, HostFunction, host};
+use crate::cursor::Cursor;
 use crate::input::Importer;
 use crate::output::{Output, columns};
 use crate::pieces::{Chunks, Texts};
 use crate::promise::{Failure, attempt, promise};
-use crate::transfers::{Transfer, sender};
+use crate::run::Run;
+use crate::stored_rows::{StoredRows, unwrap_datasets};
 
 #[napi(object, object_to_js = false)]
 pub struct SessionOptions {
@@ -205,7 +205,7 @@ impl Session {
         datasets: Vec<&StoredRows>,
     ) -> napi::Result<Object<'env>> {
         let work = self.0.clone().open(self.source(run, plan, &datasets));
-        promise(env, work, |_, cursor| Ok(Cursor(Arc::new(Mutex::new(Some(cursor))))))
+        promise(env, work, |_, cursor| Ok(Cursor::from(cursor)))
     }
 
     #[napi(catch_unwind, ts_return_type = "Promise<Output | Failure>")]
@@ -220,156 +220,5 @@ impl Session {
 
     pub(crate) fn source(&self, run: &Run, plan: String, datasets: &[&StoredRows]) -> engine::Source {
         self.0.source(plan, &unwrap_datasets(datasets), &run.0)
-    }
-}
-
-fn unwrap_datasets(datasets: &[&StoredRows]) -> Vec<engine::Dataset> {
-    datasets.iter().map(|rows| rows.dataset.clone()).collect()
-}
-
-#[napi(object, object_from_js = false)]
-pub struct Progress {
-    pub rows_scanned: f64,
-    pub rows_to_scan: f64,
-}
-
-#[napi(object, object_from_js = false)]
-pub struct SkippedRows {
-    pub count: f64,
-    pub rows: Vec<SkippedRow>,
-}
-
-#[napi(object, object_from_js = false)]
-pub struct SkippedRow {
-    pub file: String,
-    pub line: f64,
-    pub reason: String,
-}
-
-/// Cancels and watches one call of a session.
-#[napi]
-pub struct Run(pub(crate) engine::Run);
-
-#[napi]
-impl Run {
-    /// `answer` gets each call to one of the `functions`, and `transfer` each request for a remote file. Neither may throw.
-    #[napi(constructor, catch_unwind)]
-    pub fn new(
-        functions: Vec<HostFunction>,
-        answer: Function<Call, ()>,
-        transfer: Function<Transfer, ()>,
-    ) -> napi::Result<Self> {
-        let run = if functions.is_empty() {
-            engine::Run::default()
-        } else {
-            engine::Run::with_host(host(functions, &answer)?)
-        };
-        Ok(Self(run.with_transfers(sender(&transfer)?)))
-    }
-
-    /// Names a plan for this run alone.
-    #[napi(catch_unwind)]
-    pub fn supply(&self, name: String, plan: String, datasets: Vec<&StoredRows>) -> Either<(), Failure> {
-        attempt(|| self.0.supply(name, &plan, unwrap_datasets(&datasets)))
-    }
-
-    #[napi(catch_unwind)]
-    pub fn limit_threads(&self, most: u32) {
-        self.0.limit_threads(most as usize);
-    }
-
-    #[napi(catch_unwind)]
-    pub fn cancel(&self) {
-        self.0.cancel();
-    }
-
-    #[napi(catch_unwind)]
-    pub fn progress(&self) -> Progress {
-        let (scanned, to_scan) = self.0.progress();
-        Progress { rows_scanned: scanned as f64, rows_to_scan: to_scan as f64 }
-    }
-
-    #[napi(catch_unwind)]
-    pub fn doubts(&self) -> Vec<String> {
-        self.0.doubts()
-    }
-
-    #[napi(catch_unwind)]
-    pub fn skipped_rows(&self) -> SkippedRows {
-        let (count, rows) = self.0.skipped_rows();
-        let rows = rows.into_iter().map(|row| SkippedRow { file: row.file, line: row.line as f64, reason: row.reason });
-        SkippedRows { count: count as f64, rows: rows.collect() }
-    }
-}
-
-/// Nobody is left to want the result, as when a worker thread is terminated in mid-query.
-impl Drop for Run {
-    fn drop(&mut self) {
-        self.0.cancel();
-    }
-}
-
-/// The rows of a dataset.
-#[napi(custom_finalize)]
-pub struct StoredRows {
-    dataset: engine::Dataset,
-    rows: usize,
-    /// What the garbage collector has been told of, so that it sees how much this small object holds.
-    reported_bytes: i64,
-}
-
-#[napi]
-impl StoredRows {
-    pub(crate) fn new(env: &Env, dataset: engine::Dataset) -> napi::Result<Self> {
-        let (rows, bytes) = dataset.size();
-        env.adjust_external_memory(bytes as i64)?;
-        Ok(Self { dataset, rows, reported_bytes: bytes as i64 })
-    }
-
-    #[napi(getter, catch_unwind)]
-    pub fn id(&self) -> u32 {
-        self.dataset.id()
-    }
-
-    #[napi(getter, catch_unwind)]
-    pub fn length(&self) -> f64 {
-        self.rows as f64
-    }
-
-    #[napi(catch_unwind)]
-    pub fn dispose(&mut self, env: &Env) -> napi::Result<()> {
-        self.dataset.dispose();
-        env.adjust_external_memory(-std::mem::take(&mut self.reported_bytes)).map(drop)
-    }
-}
-
-impl ObjectFinalize for StoredRows {
-    fn finalize(self, env: Env) -> napi::Result<()> {
-        env.adjust_external_memory(-self.reported_bytes).map(drop)
-    }
-}
-
-/// A result that is pulled a chunk at a time. The slot is empty while a call is pending, and after `close`.
-#[napi]
-pub struct Cursor(Arc<Mutex<Option<engine::Cursor>>>);
-
-#[napi]
-impl Cursor {
-    #[napi(catch_unwind, ts_return_type = "Promise<Output | null | Failure>")]
-    pub fn next<'env>(&self, env: &'env Env) -> napi::Result<Object<'env>> {
-        let slot = Arc::clone(&self.0);
-        let work = async move {
-            let taken = slot.lock().take();
-            let Some(mut cursor) = taken else { return Ok(None) };
-            let output = cursor.next().await?;
-            *slot.lock() = Some(cursor);
-            Ok(output)
-        };
-        promise(env, work, |_, output| Ok(output.map(Output::from)))
-    }
-
-    #[napi(catch_unwind)]
-    pub fn close(&self) {
-        self.0.lock().take();
     }
 }

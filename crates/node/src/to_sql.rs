@@ -6,7 +6,9 @@ use napi_derive::napi;
 
 use crate::output::{Column, columns};
 use crate::promise::{Failure, attempt, promise};
-use crate::session::{Run, Session, StoredRows};
+use crate::run::Run;
+use crate::session::Session;
+use crate::stored_rows::StoredRows;
 
 #[napi(object, object_from_js = false)]
 pub struct WrittenSql {

@@ -4,6 +4,8 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+use crate::url::without_secrets;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What kind of thing went wrong. Programs match on [`Code::name`].
@@ -144,6 +146,11 @@ impl Error {
     pub fn in_step(mut self, step: usize) -> Self {
         self.0.step.get_or_insert(step);
         self
+    }
+
+    /// A complaint about SQL may quote a signed URL. One about a value has to show it as it is.
+    pub fn shown_message(&self) -> String {
+        if self.code == Code::Conversion { self.message.clone() } else { without_secrets(&self.message) }
     }
 }
 

@@ -31,6 +31,6 @@ pub use spans::Spans;
 pub use strings::{Strings, StringsBuilder};
 pub use table::{BlockReader, Chunk, Page, Pass, Pending, Rows, Statistics, Table, Zone};
 pub use types::{DataType, Field, Storage};
-pub use url::{shown_path, url_scheme, without_secrets};
+pub use url::{shown_path, url_scheme};
 pub use value::{Interval, Value, float_key, float_of_key, signed_float_key};
 pub use vector::{Data, Vector};

@@ -11,7 +11,9 @@ use crate::host::{Call, HostFunction, host};
 use crate::input::Importer;
 use crate::pieces::Chunks;
 use crate::promise::{Failure, attempt, promise};
-use crate::session::{RowForm, Run, Session, StoredRows, form};
+use crate::run::Run;
+use crate::session::{RowForm, Session, form};
+use crate::stored_rows::StoredRows;
 
 /// The fields are those of the engine's `Window`.
 #[napi(object, object_to_js = false)]
