@@ -34,7 +34,7 @@ pub(crate) async fn fill(nodes: &[Arc<Node>]) {
     fill_upwards(unfilled_ancestors(nodes)).await;
 }
 
-/// This needs no lock, and must have none: the rows of a static table may come from a query that reads a live one.
+/// This needs no lock, so no cycle waits for it.
 pub(super) async fn fill_static_ancestors(nodes: &[Arc<Node>]) {
     let mut nodes = unfilled_ancestors(nodes);
     nodes.retain(|node| node.shape.graph.is_none());

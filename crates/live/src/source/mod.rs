@@ -27,28 +27,20 @@ impl Table {
     }
 
     pub fn from_batches(settings: &Arc<Settings>, fields: Vec<Field>, batches: Vec<Batch>) -> Result<Table> {
-        Self::from_future(settings, fields, Box::pin(async { Ok(batches) }))
-    }
-
-    /// A static table whose rows are waited for when they are first needed.
-    pub fn from_future(
-        settings: &Arc<Settings>,
-        fields: Vec<Field>,
-        batches: Pending<'static, Vec<Batch>>,
-    ) -> Result<Table> {
         let batches = Mutex::new(Some(batches));
         let shape = Shape::source(settings, fields, Kind::Static).checked()?;
         Ok(Table::new(shape.run_by(move |_| Given(batches.lock().take())), Vec::new()))
     }
 }
 
-struct Given(Option<Pending<'static, Vec<Batch>>>);
+struct Given(Option<Vec<Batch>>);
 
 impl Operator for Given {
     fn turn<'a>(&'a mut self, turn: &'a Turn) -> Pending<'a, Update> {
         let batches = self.0.take().expect("a static table takes one turn");
-        Box::pin(async {
-            let rows = joined(&batches.await?)?;
+        Box::pin(async move {
+            let rows = joined(&batches)?;
+            drop(batches);
             Ok(Update::adding(Rows::numbered(0, with_dictionaries(turn.settings(), rows).await?)))
         })
     }

@@ -31,7 +31,7 @@ enum Chosen {
 
 impl Gathering {
     fn new(store: &Store, spans: &[Span]) -> Result<Self> {
-        let len: usize = spans.iter().map(|span| span.len as usize).sum();
+        let len = Store::count(spans);
         check_row_count(len)?;
         if spans.len() <= 2 || len >= LONG_SPAN * spans.len() {
             let parts = spans.iter().map(|span| (span.segment as usize, Chosen::Range(span.rows())));
