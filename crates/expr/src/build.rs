@@ -140,7 +140,7 @@ impl Expr {
 
     /// One field of a struct.
     pub fn field(self, name: &str) -> Result<Expr> {
-        Expr::call("struct_extract", vec![self, Expr::literal(Value::text(name), DataType::Text)])
+        Expr::call("struct_extract", vec![self, Expr::text(name)])
     }
 
     /// For a field of a struct: the struct, and the position of the field in it.

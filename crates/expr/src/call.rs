@@ -14,15 +14,19 @@ pub(crate) struct Call<'a> {
     pub rows: usize,
 }
 
-/// The value of a vector that is constant and not null.
+/// Whether every row has one value, which is not null.
+pub(crate) fn is_constant(vector: &Vector) -> bool {
+    matches!(vector.data(), Data::Constant(_)) && vector.validity().is_none()
+}
+
+/// The value of a vector that [`is_constant`].
 pub(crate) fn constant(vector: &Vector) -> Option<Value> {
-    let Data::Constant(value) = vector.data() else { return None };
-    vector.validity().is_none().then(|| value.value(0))
+    is_constant(vector).then(|| vector.entries().value(0))
 }
 
 /// The stored values of a type that is held as integers.
 pub(crate) fn type_bounds(ty: &DataType) -> Bounds {
-    ty.range().map_or_else(Bounds::default, |(min, max)| Bounds::new(min, max))
+    ty.bounds().unwrap_or_default()
 }
 
 impl Call<'_> {
@@ -50,7 +54,7 @@ impl Call<'_> {
         let allowed = type_bounds(self.ty);
         let mut values = Vec::with_capacity(self.rows);
         for row in 0..self.rows {
-            let value = compute(row).filter(|value| (allowed.min..=allowed.max).contains(value));
+            let value = compute(row).filter(|&value| allowed.holds(value));
             values.push(value.ok_or_else(|| self.overflow(row))?);
         }
         Ok(Ints::narrow(values).into())

@@ -68,8 +68,4 @@ impl Clock {
     pub fn instant(self, local: i64) -> Option<i64> {
         self.zone.instant(local)
     }
-
-    pub fn zone_name(self) -> String {
-        self.zone.to_string()
-    }
 }

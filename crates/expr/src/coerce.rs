@@ -5,13 +5,14 @@ use std::sync::Arc;
 use dunnart_vector::{Code, DataType, Error, Field, Result};
 
 use crate::expr::Pliancy;
+use crate::time::is_point;
 use crate::{Expr, Kind};
 
 /// The precision and scale of the narrowest decimal for an exact number.
 pub(crate) fn decimal_shape(ty: &DataType) -> Option<(u8, u8)> {
     match ty {
         DataType::Decimal { precision, scale } => Some((*precision, *scale)),
-        _ if ty.is_integer() => Some(((ty.range()?.1.ilog10() as u8 + 1).min(DataType::MAX_PRECISION), 0)),
+        _ if ty.is_integer() => Some(((ty.bounds()?.max.ilog10() as u8 + 1).min(DataType::MAX_PRECISION), 0)),
         _ => None,
     }
 }
@@ -20,13 +21,9 @@ pub(crate) fn decimal(precision: u8, scale: u8) -> DataType {
     DataType::Decimal { precision: precision.min(DataType::MAX_PRECISION), scale }
 }
 
-pub(crate) fn is_timestamp(ty: &DataType) -> bool {
-    matches!(ty, DataType::Timestamp | DataType::TimestampNs | DataType::TimestampTz)
-}
-
 /// Whether every stored value of `inner` is one of `outer`.
 fn spans(outer: &DataType, inner: &DataType) -> bool {
-    outer.range().zip(inner.range()).is_some_and(|(outer, inner)| outer.0 <= inner.0 && inner.1 <= outer.1)
+    outer.bounds().zip(inner.bounds()).is_some_and(|(outer, inner)| outer.contains(inner))
 }
 
 /// The type that values of both types convert to, if there is one.
@@ -46,8 +43,8 @@ pub fn wider_type(a: &DataType, b: &DataType) -> Option<DataType> {
             let scale = a_scale.max(b_scale);
             decimal((a_precision - a_scale).max(b_precision - b_scale) + scale, scale)
         }
-        (Date, other) | (other, Date) if is_timestamp(other) => other.clone(),
-        (TimestampTz, other) | (other, TimestampTz) if is_timestamp(other) => TimestampTz,
+        (Date, other) | (other, Date) if other.is_timestamp() => other.clone(),
+        (TimestampTz, other) | (other, TimestampTz) if other.is_timestamp() => TimestampTz,
         (Timestamp, TimestampNs) | (TimestampNs, Timestamp) => TimestampNs,
         (List(a), List(b)) => List(Arc::new(wider_type(a, b)?)),
         (Map(a_key, a_value), Map(b_key, b_value)) => {
@@ -106,8 +103,7 @@ impl Expr {
     }
 
     fn is_integer_literal_of(&self, ty: &DataType) -> bool {
-        let fits = |(value, (least, greatest))| least <= value && value <= greatest;
-        ty.is_integer() && self.as_integer_literal().zip(ty.range()).is_some_and(fits)
+        ty.is_integer() && self.as_integer_literal().zip(ty.bounds()).is_some_and(|(value, range)| range.holds(value))
     }
 
     /// Whether it becomes a `ty` without a `CAST` being written.
@@ -115,7 +111,7 @@ impl Expr {
         let by_kind = match (&self.ty, ty) {
             (DataType::Boolean, _) => return *ty == DataType::Boolean,
             (from, DataType::Decimal { .. }) => decimal_shape(from).is_some(),
-            (from, to) => is_timestamp(from) && is_timestamp(to),
+            (from, to) => from.is_timestamp() && to.is_timestamp(),
         };
         by_kind
             || self.is_text_literal()
@@ -160,8 +156,7 @@ impl Expr {
     /// A literal number or time as a `ty`, if nothing is lost. It spares the column on the other side a cast.
     pub(crate) fn exactly_as(&self, ty: &DataType) -> Option<Expr> {
         let is_exact = |ty| decimal_shape(ty).is_some();
-        let is_moment = |ty| is_timestamp(ty) || *ty == DataType::Date;
-        let alike = (is_exact(&self.ty) && is_exact(ty)) || (is_moment(&self.ty) && is_moment(ty));
+        let alike = (is_exact(&self.ty) && is_exact(ty)) || (is_point(&self.ty) && is_point(ty));
         if !alike || !matches!(self.kind, Kind::Literal(_)) {
             return None;
         }

@@ -7,7 +7,6 @@ use dunnart_vector::{Bounds, Data, Ints, Lane, Mask, Value, Vector, float_key, w
 
 use crate::Comparison;
 use crate::call::constant;
-use crate::merge::valid_rows;
 
 impl Comparison {
     pub(crate) fn holds(self, ordering: Ordering) -> bool {
@@ -62,7 +61,7 @@ pub(crate) fn compare(comparison: Comparison, left: &Vector, right: &Vector) -> 
 
 /// `IS NOT DISTINCT FROM`.
 pub(crate) fn same(left: &Vector, right: &Vector) -> Mask {
-    let (left_valid, right_valid) = (valid_rows(left), valid_rows(right));
+    let (left_valid, right_valid) = (left.valid_rows(), right.valid_rows());
     let equal = compare(Comparison::Eq, left, right).and(&left_valid).and(&right_valid);
     equal.or(&left_valid.or(&right_valid).not())
 }

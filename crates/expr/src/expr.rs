@@ -123,6 +123,10 @@ impl Expr {
         Self::literal(Value::Bool(value), DataType::Boolean)
     }
 
+    pub fn text(value: &str) -> Self {
+        Self::literal(Value::text(value), DataType::Text)
+    }
+
     pub fn as_column(&self) -> Option<ColumnId> {
         if let Kind::Column(id) = self.kind { Some(id) } else { None }
     }

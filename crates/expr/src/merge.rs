@@ -3,13 +3,6 @@
 use dunnart_kernels as kernels;
 use dunnart_vector::{Bounds, Buffer, Data, Ints, Mask, Result, Vector, with_width};
 
-/// Moves `values`, of which there is at least one, to the rows set in `rows`. The other rows mean nothing.
-pub(crate) fn spread(values: &Vector, rows: &Mask) -> Vector {
-    let mut positions = vec![0; rows.len()];
-    rows.ones().zip(0..).for_each(|(row, position)| positions[row] = position);
-    values.take(&positions)
-}
-
 /// Takes each row from the piece whose mask has it. Every row is in exactly one mask.
 pub(crate) fn merge(pieces: &[(Mask, Vector)]) -> Result<Vector> {
     let ((_, first), others) = pieces.split_first().expect("some piece has the rows");
@@ -48,9 +41,4 @@ fn interleaved(pieces: &[(Mask, Vector)]) -> Result<Vector> {
     let mut positions = vec![0; pieces[0].0.len()];
     pieces.iter().flat_map(|(mask, _)| mask.ones()).zip(0..).for_each(|(row, position)| positions[row] = position);
     Ok(Vector::concat(&own_rows.iter().collect::<Vec<_>>())?.take(&positions))
-}
-
-/// The rows that are not null.
-pub(crate) fn valid_rows(vector: &Vector) -> Mask {
-    vector.validity().cloned().unwrap_or_else(|| Mask::filled(true, vector.len()))
 }

@@ -17,13 +17,9 @@ pub(crate) fn key_type(ty: &DataType) -> DataType {
     replaced(ty, &DataType::Interval, &DataType::Int128)
 }
 
-pub(crate) fn needs_keys(ty: &DataType) -> bool {
-    key_type(ty) != *ty
-}
-
 /// The values as their [`key_type`].
 pub(crate) fn ordering_keys(values: &Vector, ty: &DataType) -> Vector {
-    if !needs_keys(ty) {
+    if !ty.includes(&DataType::Interval) {
         return values.clone();
     }
     let keys = match (values.flatten().data(), ty, ty.element()) {

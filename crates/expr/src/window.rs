@@ -2,7 +2,6 @@
 
 use dunnart_vector::{Code, DataType, Error, Result, Value};
 
-use crate::coerce::is_timestamp;
 use crate::functions::no_overload;
 use crate::{AggregateCall, AggregateFunction, ColumnId, Expr, common_type};
 
@@ -276,7 +275,7 @@ impl Frame {
         // In a wider type, an offset may reach past the ends of the key's own.
         let key = match &key.ty {
             ty if ty.is_integer() || *ty == DataType::Null => key.clone().cast(&DataType::Int128)?,
-            ty if ty.is_numeric() || is_timestamp(ty) => key.clone(),
+            ty if ty.is_numeric() || ty.is_timestamp() => key.clone(),
             DataType::Date | DataType::Interval => key.clone(),
             DataType::Time => Expr::call("+", vec![Expr::literal(Value::Int(0), DataType::Date), key.clone()])?,
             ty => {

@@ -1,6 +1,7 @@
 //! File formats as tables, over a store of bytes.
 
 mod csv;
+mod failure;
 mod implied;
 mod ipc;
 mod json;

@@ -8,6 +8,7 @@ use dunnart_vector::{
     BlockReader, Budget, Code, DataType, Error, Field, Ints, Pending, Result, Rows, Spans, Strings, Table, Vector,
 };
 
+use crate::failure::unreadable;
 use crate::scratch::Scratch;
 use crate::store::{Entry, Object, Store, list_all};
 
@@ -97,12 +98,10 @@ struct Reader {
 impl Reader {
     fn contents(&self, files: &[usize]) -> Result<Strings> {
         let WholeFiles { store, entries, fields, .. } = &self.table;
-        let refusal = |entry: &Entry, code, reason: &str| {
-            Error::new(code, format!("cannot read {:?}: {reason}", entry.path)).in_file(&entry.path)
-        };
         if let Some(large) = files.iter().map(|&file| &entries[file]).find(|entry| entry.version.size > MAX_FILE_BYTES)
         {
-            return Err(refusal(large, Code::LimitExceeded, &format!("it is over {} GiB", MAX_FILE_BYTES >> 30)));
+            let reason = format!("it is over {} GiB", MAX_FILE_BYTES >> 30);
+            return Err(unreadable(Code::LimitExceeded, &large.path, &reason));
         }
         let spans = Spans::from_lengths(files.iter().map(|&file| entries[file].version.size as usize))?;
         let mut bytes = Scratch::new(spans.total(), &self.budget)?;
@@ -113,7 +112,7 @@ impl Reader {
                 None => store.open(entry)?.read_at(0, target)?,
             }
             if fields[CONTENT].ty == DataType::Text && simdutf8::basic::from_utf8(target).is_err() {
-                return Err(refusal(entry, Code::Conversion, "it is not UTF-8").with_hint("use read_blob"));
+                return Err(unreadable(Code::Conversion, &entry.path, "it is not UTF-8").with_hint("use read_blob"));
             }
         }
         Ok(Strings::new(spans, bytes.freeze(usize::MAX)))

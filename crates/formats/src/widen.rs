@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use dunnart_vector::{Bounds, Code, Data, DataType, Error, Field, Ints, Result, Vector, with_lanes};
+use dunnart_vector::calendar::{MICROS_PER_DAY, NANOS_PER_DAY};
+use dunnart_vector::{Code, Data, DataType, Error, Field, Ints, Result, Vector, with_lanes};
 
 /// The columns of several files together.
 pub struct Union {
@@ -76,13 +77,9 @@ pub fn places(fields: &[Field], wanted: &[Field]) -> Vec<Option<usize>> {
 fn digits(ty: &DataType) -> Option<(u8, u8)> {
     match *ty {
         DataType::Decimal { precision, scale } => Some((precision - scale, scale)),
-        _ if ty.is_integer() => Some((ty.range()?.1.ilog10() as u8 + 1, 0)),
+        _ if ty.is_integer() => Some((ty.bounds()?.max.ilog10() as u8 + 1, 0)),
         _ => None,
     }
-}
-
-fn range(ty: &DataType) -> Option<Bounds> {
-    ty.range().map(|(min, max)| Bounds::new(min, max))
 }
 
 fn wider(a: &DataType, b: &DataType) -> Option<DataType> {
@@ -91,8 +88,8 @@ fn wider(a: &DataType, b: &DataType) -> Option<DataType> {
         _ if a == b => a.clone(),
         (Null, other) | (other, Null) => other.clone(),
         _ if a.is_integer() && b.is_integer() => {
-            let both = range(a)?.union(range(b)?);
-            let holds = |ty: &DataType| range(ty).is_some_and(|range| range.contains(both));
+            let both = a.bounds()?.union(b.bounds()?);
+            let holds = |ty: &DataType| ty.bounds().is_some_and(|range| range.contains(both));
             [a.clone(), b.clone(), Int16, Int32, Int64, Int128].into_iter().find(holds)?
         }
         _ if a.is_numeric() && b.is_numeric() => match (digits(a), digits(b)) {
@@ -119,8 +116,8 @@ fn wider(a: &DataType, b: &DataType) -> Option<DataType> {
 fn units(ty: &DataType) -> i128 {
     match ty {
         DataType::Decimal { scale, .. } => 10_i128.pow((*scale).into()),
-        DataType::Timestamp | DataType::TimestampTz => 86_400_000_000,
-        DataType::TimestampNs => 86_400_000_000_000,
+        DataType::Timestamp | DataType::TimestampTz => MICROS_PER_DAY.into(),
+        DataType::TimestampNs => NANOS_PER_DAY.into(),
         _ => 1,
     }
 }
@@ -141,7 +138,7 @@ pub fn widen(vector: Vector, from: &DataType, to: &DataType) -> Result<Vector> {
         (Data::Int(values), ..) if units(from) != units(to) => {
             let factor = units(to) / units(from);
             let scaled = Ints::narrow(dunnart_kernels::map(&values.to::<i128>(), |value| value * factor));
-            if !range(to).is_some_and(|range| range.contains(scaled.bounds())) {
+            if !to.bounds().is_some_and(|range| range.contains(scaled.bounds())) {
                 return Err(Error::new(Code::Overflow, format!("a {from} does not fit the {to} of the other files")));
             }
             scaled.into()

@@ -197,11 +197,11 @@ impl Options {
     }
 
     fn metrics(&self, name: &str, ty: &DataType) -> Vec<Metric> {
-        use DataType::{Float32, Float64, Interval, Text, Timestamp, TimestampNs, TimestampTz};
+        use DataType::{Float32, Float64, Interval, Text};
         if let Some(chosen) = self.columns.get(name).or(self.types.get(&feed::kind(ty))) {
             return chosen.clone();
         }
-        if matches!(ty, Timestamp | TimestampNs | TimestampTz | Interval) {
+        if ty.is_timestamp() || *ty == Interval {
             return Vec::new();
         }
         let others = [

@@ -6,6 +6,27 @@ pub const MICROS_PER_SECOND: i64 = 1_000_000;
 pub const MICROS_PER_MINUTE: i64 = 60 * MICROS_PER_SECOND;
 pub const MICROS_PER_HOUR: i64 = 60 * MICROS_PER_MINUTE;
 pub const MICROS_PER_DAY: i64 = 24 * MICROS_PER_HOUR;
+pub const NANOS_PER_MICRO: i64 = 1000;
+pub const NANOS_PER_SECOND: i64 = MICROS_PER_SECOND * NANOS_PER_MICRO;
+pub const NANOS_PER_DAY: i64 = MICROS_PER_DAY * NANOS_PER_MICRO;
+
+/// The Julian day of 1970-01-01.
+pub const JULIAN_EPOCH: i64 = 2_440_588;
+
+pub const MONTHS: [&str; 12] = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+];
 
 /// The calendar repeats every 400 years.
 const DAYS_PER_CYCLE: i64 = 146_097;

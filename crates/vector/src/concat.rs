@@ -18,12 +18,10 @@ impl Vector {
         Ok(values.and_valid(Self::concat_validity(parts)))
     }
 
-    /// Which rows of all `parts` are not null. `None` if none is.
+    /// Which rows of all `parts` are not null. `None` if no row is null.
     pub fn concat_validity(parts: &[&Vector]) -> Option<Mask> {
-        parts.iter().any(|part| part.validity().is_some()).then(|| {
-            let valid = |part: &&Vector| part.validity().cloned().unwrap_or_else(|| Mask::filled(true, part.len()));
-            Mask::concat(&parts.iter().map(valid).collect::<Vec<_>>())
-        })
+        let has_nulls = parts.iter().any(|part| part.validity().is_some());
+        has_nulls.then(|| Mask::concat(&parts.iter().map(|part| part.valid_rows()).collect::<Vec<_>>()))
     }
 
     /// The same rows, for an operator to keep: they no longer pin a much larger page, dictionary or list of elements.
@@ -132,9 +130,8 @@ fn pieces(spans: &Spans, elements: &Vector) -> Vec<Vector> {
     /// From this length on, copying a list whole is faster than gathering its elements.
     const LONG: usize = 48;
     match spans.as_one_range() {
-        Some(range) => vec![elements.slice(range)],
         None if spans.total() > LONG * spans.len() => spans.iter().map(|span| elements.slice(span)).collect(),
-        None => vec![elements.take(&spans.covered())],
+        _ => vec![elements.take_spans(spans)],
     }
 }
 

@@ -111,6 +111,11 @@ impl Error {
         Self::internal(format!("the engine panicked: {}", text.unwrap_or("no message")))
     }
 
+    /// Another message, with the same code and hint.
+    pub fn reworded(&self, message: impl Into<String>) -> Self {
+        self.hint.iter().fold(Self::new(self.code, message), Self::with_hint)
+    }
+
     pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.0.hint = Some(hint.into());
         self

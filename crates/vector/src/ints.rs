@@ -63,6 +63,11 @@ impl Bounds {
         Self::new(self.min.min(other.min), self.max.max(other.max))
     }
 
+    #[inline]
+    pub fn holds(self, value: i128) -> bool {
+        self.min <= value && value <= self.max
+    }
+
     pub fn contains(self, other: Bounds) -> bool {
         self.min <= other.min && other.max <= self.max
     }

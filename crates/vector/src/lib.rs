@@ -6,6 +6,7 @@ mod budget;
 mod build;
 pub mod calendar;
 mod concat;
+mod decimal;
 mod error;
 mod format;
 mod host;
@@ -21,6 +22,7 @@ mod vector;
 
 pub use batch::{Batch, Sequence};
 pub use budget::{Budget, Reservation};
+pub use decimal::parse_decimal;
 pub use dunnart_kernels::Lane;
 pub use error::{Code, Error, ErrorDetails, Position, Result};
 pub use host::{HostFunction, HostInstance};

@@ -5,7 +5,7 @@ use std::ops::Range;
 use dunnart_kernels as kernels;
 use polars_buffer::Buffer;
 
-use crate::{Code, Error, Mask, Result};
+use crate::{Code, Error, Mask, Result, Rows};
 
 /// A range for each row. Ranges may repeat, overlap, leave gaps and come in any order, so that choosing rows or taking
 /// substrings copies no bytes, and a Parquet page can be used where it lies. Back-to-back rows share one offset buffer.
@@ -85,7 +85,7 @@ impl Spans {
     }
 
     /// The positions that the rows cover, one row after another.
-    pub fn covered(&self) -> Vec<u32> {
+    pub(crate) fn covered(&self) -> Vec<u32> {
         let mut positions = Vec::with_capacity(self.total());
         self.starts.iter().zip(self.ends.iter()).for_each(|(&start, &end)| positions.extend(start..end));
         positions
@@ -105,6 +105,14 @@ impl Spans {
 
     pub fn filter(&self, keep: &Mask) -> Self {
         Self::new(kernels::compress(&self.starts, keep.words()), kernels::compress(&self.ends, keep.words()))
+    }
+
+    pub fn select(self, rows: Rows<'_>) -> Self {
+        match rows {
+            Rows::All => self,
+            Rows::Masked(keep) => self.filter(keep),
+            Rows::Listed(positions) => self.take(positions),
+        }
     }
 }
 

@@ -3,6 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::Bounds;
+use crate::calendar::MICROS_PER_DAY;
+
 /// A SQL type. Plans carry these; a [`Vector`](crate::Vector) knows only its [`Storage`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum DataType {
@@ -98,11 +101,26 @@ impl DataType {
         self.is_integer() || self.is_float() || matches!(self, Self::Decimal { .. })
     }
 
+    pub fn is_timestamp(&self) -> bool {
+        matches!(self, Self::Timestamp | Self::TimestampNs | Self::TimestampTz)
+    }
+
+    /// Whether it is `part`, or has one at any depth.
+    pub fn includes(&self, part: &DataType) -> bool {
+        self == part
+            || match self {
+                Self::List(element) => element.includes(part),
+                Self::Map(key, value) => key.includes(part) || value.includes(part),
+                Self::Struct(fields) => fields.iter().any(|field| field.ty.includes(part)),
+                _ => false,
+            }
+    }
+
     /// The least and greatest stored value of a type that is held as integers.
-    pub fn range(&self) -> Option<(i128, i128)> {
+    pub fn bounds(&self) -> Option<Bounds> {
         let signed = |bits: u32| (i128::MIN >> (128 - bits), i128::MAX >> (128 - bits));
         let unsigned = |bits: u32| (0, (1 << bits) - 1);
-        Some(match self {
+        let (min, max) = match self {
             Self::Null => (0, 0),
             Self::Int8 => signed(8),
             Self::Int16 => signed(16),
@@ -113,13 +131,19 @@ impl DataType {
             Self::UInt16 => unsigned(16),
             Self::UInt32 => unsigned(32),
             Self::UInt64 => unsigned(64),
-            Self::Time => (0, 86_400_000_000),
+            Self::Time => (0, MICROS_PER_DAY.into()),
             Self::Decimal { precision, .. } => {
                 let largest = 10_i128.pow(u32::from(*precision)) - 1;
                 (-largest, largest)
             }
             _ => return None,
-        })
+        };
+        Some(Bounds::new(min, max))
+    }
+
+    /// The [bounds](Self::bounds) as a pair.
+    pub fn range(&self) -> Option<(i128, i128)> {
+        self.bounds().map(|bounds| (bounds.min, bounds.max))
     }
 
     /// The type of the elements of a list, or of the entries of a map.

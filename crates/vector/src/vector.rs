@@ -141,6 +141,11 @@ impl Vector {
         self.validity.as_ref().is_none_or(|valid| valid.get(row))
     }
 
+    /// The rows that are not null.
+    pub fn valid_rows(&self) -> Mask {
+        self.validity.clone().unwrap_or_else(|| Mask::filled(true, self.len))
+    }
+
     pub fn is_flat(&self) -> bool {
         !matches!(self.data, Data::Constant(_) | Data::Dictionary { .. })
     }
@@ -235,10 +240,27 @@ impl Vector {
         self.choose(positions.len(), &positions)
     }
 
+    /// The rows that `spans` cover, one span after another.
+    pub fn take_spans(&self, spans: &Spans) -> Vector {
+        spans.as_one_range().map_or_else(|| self.take(&spans.covered()), |range| self.slice(range))
+    }
+
+    /// Moves its rows, of which there is at least one, to those set in `rows`. The others mean nothing.
+    pub fn spread(&self, rows: &Mask) -> Vector {
+        let mut positions = vec![0; rows.len()];
+        rows.ones().zip(0..).for_each(|(row, position)| positions[row] = position);
+        self.take(&positions)
+    }
+
     pub fn filter(&self, keep: &Mask) -> Vector {
         assert_eq!(keep.len(), self.len);
         let count = keep.count();
         if count == self.len { self.clone() } else { self.choose(count, &keep) }
+    }
+
+    /// Leaves out the rows that are null.
+    pub fn without_nulls(&self) -> Vector {
+        self.validity.as_ref().map_or_else(|| self.clone(), |valid| self.filter(valid))
     }
 
     pub fn select(&self, rows: Rows<'_>) -> Vector {

@@ -85,7 +85,7 @@ pub(super) fn hash_values(seed: u64, column: &Vector) -> Vec<u64> {
         Data::Constant(value) => vec![hash_values(seed, value)[0]; column.len()],
         Data::Struct(fields) => hash_rows_from(within, fields, column.len()),
         Data::List { spans, elements } => {
-            let own = elements.take(&spans.covered());
+            let own = elements.take_spans(spans);
             let mut hashes = hash_rows_from(within, std::slice::from_ref(&own), own.len()).into_iter();
             spans
                 .iter()

@@ -61,7 +61,7 @@ pub(super) async fn exact_bounds(scope: &Scope, key: &Vector) -> Result<Option<B
         return Ok(None);
     }
     let measure = |part: Vector| {
-        let present = as_ints(&part.validity().map_or_else(|| part.clone(), |valid| part.filter(valid)));
+        let present = as_ints(&part.without_nulls());
         Ok(present.filter(|values| !values.is_empty()).map(|values| with_lanes!(values, values => Bounds::of(values))))
     };
     let parts = ranges(key.len(), 8 * BUILD_CHUNK).map(|range| key.slice(range)).collect();

@@ -98,7 +98,7 @@ fn as_dictionary(column: &Vector) -> Result<Option<Vector>> {
 
 impl Facts {
     fn new(column: &Vector) -> Self {
-        let present = column.validity().map_or_else(|| column.clone(), |valid| column.filter(valid));
+        let present = column.without_nulls();
         let nulls = column.len() - present.len();
         let values = present.entries();
         let bounds = match values.data() {

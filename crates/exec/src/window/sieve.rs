@@ -115,7 +115,7 @@ impl Sieve {
     fn new(scope: &Scope, spec: &Spec, (function, k): (&WindowFunction, u64), expected_rows: usize) -> Option<Self> {
         let codes_are_keys = match spec.order[..] {
             [] => true,
-            [(key, _)] => spec.exprs[key].ty.range().is_some() || spec.exprs[key].ty.is_float(),
+            [(key, _)] => spec.exprs[key].ty.bounds().is_some() || spec.exprs[key].ty.is_float(),
             _ => false,
         };
         (1..=MOST_KEPT).contains(&k).then(|| Self {

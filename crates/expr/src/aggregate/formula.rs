@@ -5,7 +5,7 @@ use dunnart_vector::{Code, Error, Field, Result, Value};
 
 use super::AggregateCall;
 use super::AggregateFunction::{self, *};
-use crate::coerce::{decimal, is_timestamp};
+use crate::coerce::decimal;
 use crate::functions::quantile::{self, Rule};
 use crate::functions::{no_overload, summary};
 use crate::{Expr, Function, Kind};
@@ -48,7 +48,7 @@ impl Builder<'_> {
 
     /// For an aggregate whose parts could not each remove the same duplicates: itself, over a list of distinct values.
     fn of_distinct_values(&mut self) -> Result<Expr> {
-        let name = Expr::literal(Value::text(self.call.function.name()), DataType::Text);
+        let name = Expr::text(self.call.function.name());
         Expr::call("list_aggregate", vec![self.collected(self.arg(0)), name])
     }
 }
@@ -139,7 +139,7 @@ pub(super) fn exact_quantile(of: &mut Builder, rule: Rule) -> Expr {
 
 pub(super) fn approximate_quantile(of: &mut Builder) -> Result<Expr> {
     let ty = of.arg(0).ty;
-    let is_moment = is_timestamp(&ty) || matches!(ty, DataType::Date | DataType::Time);
+    let is_moment = ty.is_timestamp() || matches!(ty, DataType::Date | DataType::Time);
     if !is_moment && !ty.is_numeric() && ty != DataType::Null {
         return Err(no_overload("approx_quantile", &[of.arg(0), of.call.settings[0].clone()]));
     }
@@ -171,7 +171,7 @@ pub(super) fn median_deviation(of: &mut Builder) -> Result<Expr> {
 
 pub(super) fn approximate_distinct(of: &mut Builder) -> Result<Expr> {
     let arg = of.arg(0);
-    let is_plain = arg.ty == DataType::Text || arg.ty.is_numeric() || is_timestamp(&arg.ty) || arg.ty == DataType::Date;
+    let is_plain = arg.ty == DataType::Text || arg.ty.is_numeric() || arg.ty.is_timestamp() || arg.ty == DataType::Date;
     let arg = if is_plain { arg } else { given(Expr::call("hash", vec![arg.clone()])?, [arg]) };
     let call = AggregateCall { distinct: false, ..of.over_rows(DistinctSketch, arg, Binary) };
     Ok(apply(&summary::DISTINCT_ESTIMATE, vec![(of.primitive)(call)], Int64))

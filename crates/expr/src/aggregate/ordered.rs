@@ -154,7 +154,7 @@ pub(super) fn list_or_empty(of: &mut Builder, distinct: bool) -> Result<Expr> {
 }
 
 pub(super) fn joined(of: &mut Builder) -> Result<Expr> {
-    let separator = of.call.settings.first().cloned().unwrap_or_else(|| Expr::literal(Value::text(","), Text));
+    let separator = of.call.settings.first().cloned().unwrap_or_else(|| Expr::text(","));
     let texts = list(of, Nulls::Skipped, of.call.distinct)?.cast(&List(Text.into()))?;
     Ok(apply(&summary::JOINED, vec![texts, separator], Text))
 }
@@ -170,7 +170,7 @@ fn by_frequency(of: &mut Builder, limit: Expr) -> Expr {
 pub(super) fn mode(of: &mut Builder) -> Result<Expr> {
     if of.call.order.first().is_some_and(|key| key.expr != of.arg(0)) {
         let values = list(of, Nulls::Skipped, false)?;
-        return Expr::call("list_aggregate", vec![values, Expr::literal(Value::text("mode"), Text)]);
+        return Expr::call("list_aggregate", vec![values, Expr::text("mode")]);
     }
     Expr::call("list_extract", vec![by_frequency(of, bigint(1)), bigint(1)])
 }

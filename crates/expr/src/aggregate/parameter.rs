@@ -3,8 +3,6 @@
 use dunnart_vector::{Code, DataType, Error, Result, Value};
 
 use crate::Expr;
-use crate::coerce::is_timestamp;
-use crate::functions::has_instants;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Parameter {
@@ -61,7 +59,7 @@ impl Parameter {
         let is_fraction = |ty: &DataType| ty.is_numeric() || *ty == Null;
         match self {
             // The session's time zone is known only while binding.
-            Self::Printed if has_instants(ty) => Some(Text),
+            Self::Printed if ty.includes(&TimestampTz) => Some(Text),
             Self::Any | Self::Printed => Some(ty.clone()),
             Self::Boolean => arg.converts_to(&Boolean).then_some(Boolean),
             Self::Integer if is_untyped => Some(Int64),
@@ -71,7 +69,7 @@ impl Parameter {
             Self::Float | Self::Accuracy => Self::Number.type_for(arg).map(|_| Float64),
             Self::Interval => (*ty == Interval).then_some(Interval),
             Self::Moment if *ty == Date => Some(Timestamp),
-            Self::Moment => (is_timestamp(ty) || *ty == Time).then(|| ty.clone()),
+            Self::Moment => (ty.is_timestamp() || *ty == Time).then(|| ty.clone()),
             Self::Measure if is_untyped => Some(Float64),
             Self::Measure if ty.is_numeric() => Some(ty.clone()),
             Self::Measure => Self::Moment.type_for(arg),

@@ -40,7 +40,7 @@ impl Ranking {
                 if criterion.nulls_first { nulls } else { "" }
             )
         };
-        Expr::literal(Value::text(&self.0.iter().map(words).collect::<Vec<_>>().join(", ")), DataType::Text)
+        Expr::text(&self.0.iter().map(words).collect::<Vec<_>>().join(", "))
     }
 
     pub fn read(literal: &Value) -> Self {

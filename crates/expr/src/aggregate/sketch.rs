@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::collect::Buckets;
 use super::{Accumulator, Grouping, argument};
 use crate::compare::keys;
+use crate::functions::split_mix;
 
 const MOST_LISTED: u32 = 256;
 const LISTED: u8 = 0;
@@ -178,12 +179,8 @@ impl Default for Registers {
     }
 }
 
-/// The finalizer of SplitMix64.
 fn mixed(word: i64) -> i64 {
-    let word = (word as u64).wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let word = (word ^ (word >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let word = (word ^ (word >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    (word ^ (word >> 31)) as i64
+    split_mix(word as u64) as i64
 }
 
 impl Sketch for Registers {

@@ -10,8 +10,7 @@ mod to_text;
 use dunnart_vector::{Code, Data, DataType, Error, Field, Result, Storage, Vector};
 
 use crate::call::{excerpt, type_bounds};
-use crate::coerce::{decimal_shape, is_timestamp};
-use crate::merge::{spread, valid_rows};
+use crate::coerce::decimal_shape;
 pub(crate) use number::{divide_rounded, power_of_ten};
 pub(crate) use rounding::{Rounding, SMALL, to_long};
 pub(crate) use temporal::where_some;
@@ -50,8 +49,8 @@ pub(crate) fn exists(from: &DataType, to: &DataType) -> bool {
     match (from, to) {
         (Null, _) | (_, Text) => true,
         (Text, _) => *to != Null,
-        (Date, _) if is_timestamp(to) => true,
-        _ if is_timestamp(from) => is_timestamp(to) || matches!(to, Date | Time),
+        (Date, _) if to.is_timestamp() => true,
+        _ if from.is_timestamp() => to.is_timestamp() || matches!(to, Date | Time),
         _ => from == to || (is_number(from) && is_number(to)),
     }
 }
@@ -80,7 +79,7 @@ pub(crate) fn cast(vector: &Vector, from: &DataType, to: &DataType, or_null: boo
     if from == to {
         return Ok(vector.clone());
     }
-    let valid = valid_rows(vector);
+    let valid = vector.valid_rows();
     if *from == DataType::Null || !valid.any() {
         return Ok(Vector::nulls(to, vector.len()));
     }
@@ -89,7 +88,7 @@ pub(crate) fn cast(vector: &Vector, from: &DataType, to: &DataType, or_null: boo
         // Leaves behind whatever lies under a null row or between the lists.
         let converted = cast_members(&Vector::concat(&[&vector.filter(&valid)])?, from, to, or_null)?;
         return Ok(if vector.validity().is_some() {
-            spread(&converted, &valid).and_valid(Some(valid))
+            converted.spread(&valid).and_valid(Some(valid))
         } else {
             converted
         });

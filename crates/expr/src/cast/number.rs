@@ -1,5 +1,7 @@
 //! Reads numbers and booleans from text, and rounds exact numbers.
 
+use dunnart_vector::parse_decimal;
+
 pub(crate) fn power_of_ten(exponent: impl Into<u32>) -> i128 {
     10_i128.pow(exponent.into())
 }
@@ -55,24 +57,10 @@ pub(super) fn parse_integer(text: &str) -> Option<i128> {
     i128::from_str_radix(&without_separators(&text[2..])?, radix).ok()
 }
 
-/// The number times ten to the `scale`, rounded, and never by way of a float.
+/// The number times ten to the `scale`, rounded.
 pub(super) fn parse_scaled(text: &str, scale: u8) -> Option<i128> {
     if text.contains('_') {
         return parse_scaled(&without_separators(text)?, scale);
     }
-    let (mantissa, exponent) = match text.split_once(['e', 'E']) {
-        Some((mantissa, exponent)) => (mantissa, exponent.parse::<i16>().ok()?),
-        None => (text, 0),
-    };
-    let unsigned = mantissa.strip_prefix(['-', '+']).unwrap_or(mantissa);
-    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-    let mut digits = whole.bytes().chain(fraction.bytes());
-    if whole.len() + fraction.len() == 0 || !digits.clone().all(|digit| digit.is_ascii_digit()) {
-        return None;
-    }
-    let Ok(kept) = usize::try_from(whole.len() as i64 + i64::from(exponent) + i64::from(scale)) else { return Some(0) };
-    let mut next_digit = || i128::from(digits.next().unwrap_or(b'0') - b'0');
-    let truncated = (0..kept).try_fold(0_i128, |value, _| value.checked_mul(10)?.checked_add(next_digit()))?;
-    let magnitude = truncated.checked_add(i128::from(next_digit() >= 5))?;
-    Some(if mantissa.starts_with('-') { -magnitude } else { magnitude })
+    parse_decimal(text, scale).map(|(value, _)| value)
 }

@@ -86,7 +86,7 @@ fn within(values: &Ints, ty: &DataType) -> Vector {
 /// A vector of the values that exist and that `ty` holds.
 fn exact(values: impl Iterator<Item = Option<i128>>, ty: &DataType) -> Vector {
     let allowed = type_bounds(ty);
-    let values = values.map(|value| value.filter(|value| (allowed.min..=allowed.max).contains(value)));
+    let values = values.map(|value| value.filter(|&value| allowed.holds(value)));
     let (values, validity) = unzip_options(values);
     Vector::from(Ints::narrow(values)).and_valid(Some(validity))
 }

@@ -54,9 +54,8 @@ pub(super) fn to_text(vector: &Vector, ty: &DataType) -> Result<Vector> {
         }),
         DataType::List(ref element) if element.is_numeric() => list_of_numbers(vector, element),
         // Only a cast knows the session's zone.
-        _ if let Some(shown) =
-            Some(replaced(ty, &DataType::TimestampTz, &DataType::Text)).filter(|shown| shown != ty) =>
-        {
+        _ if ty.includes(&DataType::TimestampTz) => {
+            let shown = replaced(ty, &DataType::TimestampTz, &DataType::Text);
             to_text(&cast(vector, ty, &shown, false)?, &shown)
         }
         _ => written(rows, 16 * rows, |row, out| {

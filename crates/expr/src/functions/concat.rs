@@ -6,7 +6,7 @@ use dunnart_vector::{Data, Mask, Result, Spans, Strings, Vector};
 use super::list::{element_type, list_of};
 use super::signature::{Resolution, Signature, Signature::*};
 use super::substring::TEXT_AND_COUNT;
-use super::{Function, Shorthand, words};
+use super::{Function, Shorthand};
 use crate::Expr;
 use crate::call::Call;
 use crate::lists::compact_parts;
@@ -31,11 +31,14 @@ pub(super) static FUNCTIONS: &[Function] = &[
 pub(super) static SHORTHANDS: &[Shorthand] = &[
     Shorthand { names: &["lpad"], expand: |args| with_spaces("lpad", args) },
     Shorthand { names: &["rpad"], expand: |args| with_spaces("rpad", args) },
-    Shorthand { names: &["space"], expand: |args| Expr::call("repeat", [&[words(" ")], args].concat()).ok().map(Ok) },
+    Shorthand {
+        names: &["space"],
+        expand: |args| Expr::call("repeat", [&[Expr::text(" ")], args].concat()).ok().map(Ok),
+    },
 ];
 
 fn with_spaces(name: &str, args: &[Expr]) -> Option<Result<Expr>> {
-    (args.len() == 2).then(|| Expr::call(name, [args, &[words(" ")]].concat()))
+    (args.len() == 2).then(|| Expr::call(name, [args, &[Expr::text(" ")]].concat()))
 }
 
 fn as_texts(args: &[Expr]) -> Resolution {

@@ -1,13 +1,13 @@
 //! Functions that take values of any type.
 
-use dunnart_vector::{Code, DataType, Error, Mask, Result, Value, Vector};
+use dunnart_vector::{Code, DataType, Error, Mask, Result, Vector};
 
 use super::signature::{Resolution, Signature::*};
 use super::{Function, Shorthand, integer};
 use crate::call::Call;
 use crate::cast::cast;
 use crate::compare::compare;
-use crate::merge::{merge, valid_rows};
+use crate::merge::merge;
 use crate::ordering::ordering_keys;
 use crate::{Comparison, Expr, common_type};
 
@@ -57,7 +57,7 @@ pub(super) static SHORTHANDS: &[Shorthand] = &[
         expand: |args| {
             let [arg] = args else { return None };
             let name = if arg.ty == DataType::Null { "\"NULL\"".to_owned() } else { arg.ty.to_string() };
-            Some(Ok(Expr::literal(Value::text(&name), DataType::Text)))
+            Some(Ok(Expr::text(&name)))
         },
     },
 ];
@@ -86,7 +86,7 @@ pub(super) fn compare_values(comparison: Comparison, left: &Vector, right: &Vect
 /// Nulls are passed over.
 fn extreme(call: &Call, beats: Comparison) -> Result<Vector> {
     call.args[1..].iter().try_fold(call.args[0].clone(), |best, arg| {
-        let wins = compare_values(beats, arg, &best, call.ty).or(&valid_rows(&best).not()).and(&valid_rows(arg));
+        let wins = compare_values(beats, arg, &best, call.ty).or(&best.valid_rows().not()).and(&arg.valid_rows());
         merge(&[(wins.not(), best), (wins, arg.clone())])
     })
 }
@@ -95,6 +95,6 @@ fn null_if(call: &Call) -> Result<Vector> {
     // A value that does not convert equals nothing.
     let (first, second) = (cast(&call.args[0], call.ty, &call.types[1], true)?, &call.args[1]);
     let equal = compare_values(Comparison::Eq, &first, second, &call.types[1]);
-    let equal = equal.and(&valid_rows(&first)).and(&valid_rows(second));
+    let equal = equal.and(&first.valid_rows()).and(&second.valid_rows());
     Ok(call.args[0].clone().and_valid(Some(equal.not())))
 }

@@ -37,16 +37,25 @@ fn hash(call: &Call) -> Result<Vector> {
 
 const NULL_KEY: i128 = i128::MIN;
 
-/// By the steps of SplitMix64, which vectorize. The high half counts only where it is more than a sign.
+/// The finalizer of SplitMix64, whose steps vectorize.
+#[inline(always)]
+fn mix(word: u64) -> u64 {
+    let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    word ^ word >> 31
+}
+
+/// A step of SplitMix64. Unlike [`mix`], it does not leave zero as it is.
+#[inline(always)]
+pub(crate) fn split_mix(word: u64) -> u64 {
+    mix(word.wrapping_add(0x9e37_79b9_7f4a_7c15))
+}
+
+/// The high half counts only where it is more than a sign.
 #[inline(always)]
 fn hash_scalar(key: i128, seed: u64) -> u64 {
-    let mix = |word: u64| {
-        let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        word ^ word >> 31
-    };
     let excess = (key >> 64) as i64 ^ key as i64 >> 63;
-    mix((seed ^ key as u64 ^ mix(excess as u64)).wrapping_add(0x9e37_79b9_7f4a_7c15))
+    split_mix(seed ^ key as u64 ^ mix(excess as u64))
 }
 
 fn hash_value(value: &Value, seed: u64) -> u64 {

@@ -1,7 +1,7 @@
 //! Intervals: making them, and arithmetic with dates, times and timestamps.
 
 use dunnart_vector::DataType::{self, Date, Float64, Int32, Int64, Time, Timestamp, TimestampNs, TimestampTz};
-use dunnart_vector::calendar::{Civil, MICROS_PER_DAY};
+use dunnart_vector::calendar::{Civil, MICROS_PER_DAY, NANOS_PER_DAY, NANOS_PER_MICRO};
 use dunnart_vector::{Buffer, Data, Interval, Ints, Mask, Result, Vector};
 
 use super::arithmetic::{Operator, check_divisor};
@@ -11,7 +11,7 @@ use super::{Function, Shorthand};
 use crate::Expr;
 use crate::call::{Call, type_bounds};
 use crate::time::infinity::{finite_rows, keeping_infinite};
-use crate::time::{NANOS_PER_DAY, NANOS_PER_MICRO, TimeZone, split, timestamp};
+use crate::time::{TimeZone, split, timestamp};
 use crate::unit::{DAYS_PER_MONTH, Unit};
 
 const SPAN: DataType = DataType::Interval;
@@ -86,7 +86,9 @@ pub(super) static SHORTHANDS: &[Shorthand] = &[
     Shorthand {
         names: &["+"],
         expand: |args| {
-            exchanged("+", args, |left, right| is_point(right) && (!is_point(left) || (left, right) == (&Time, &Date)))
+            exchanged("+", args, |left, right| {
+                is_point_or_time(right) && (!is_point_or_time(left) || (left, right) == (&Time, &Date))
+            })
         },
     },
     Shorthand { names: &["*"], expand: |args| exchanged("*", args, |left, right| left.is_numeric() && *right == SPAN) },
@@ -100,7 +102,7 @@ fn exchanged(name: &str, args: &[Expr], backward: fn(&DataType, &DataType) -> bo
 
 const DAY: i128 = MICROS_PER_DAY as i128;
 
-fn is_point(ty: &DataType) -> bool {
+fn is_point_or_time(ty: &DataType) -> bool {
     matches!(ty, Date | Time | Timestamp | TimestampTz | TimestampNs)
 }
 

@@ -8,11 +8,11 @@ use dunnart_vector::{Field, Ints, Mask, Result, Spans, Value, Vector};
 
 use super::signature::{Resolution, Signature::Computed, unchanged};
 use super::substring::cut;
-use super::text::lengths;
 use super::{Function, Shorthand, integer};
 use crate::call::Call;
 use crate::lists::{DenseLists, compact_parts, parts, spans_for, take_ranges};
 use crate::ordering::Keys;
+use crate::texts::lengths;
 use crate::{Expr, common_type};
 
 pub(super) static FUNCTIONS: &[Function] = &[

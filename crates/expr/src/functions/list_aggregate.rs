@@ -56,7 +56,7 @@ pub(super) static SHORTHANDS: &[Shorthand] = shorthands![
 
 fn named(name: &str, args: &[Expr]) -> Option<Result<Expr>> {
     let [list] = args else { return None };
-    element_type(list).map(|_| Expr::call("list_aggregate", vec![list.clone(), Expr::literal(Value::text(name), Text)]))
+    element_type(list).map(|_| Expr::call("list_aggregate", vec![list.clone(), Expr::text(name)]))
 }
 
 fn element_at(args: &[Expr], index: i32) -> Option<Result<Expr>> {

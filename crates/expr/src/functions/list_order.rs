@@ -9,10 +9,10 @@ use dunnart_vector::{Code, Error, Ints, Result, Value, Vector};
 
 use super::list::{between, element_type, list_of, of_one_list, pick};
 use super::signature::{Resolution, Signature::Computed, unchanged};
-use super::{Function, Shorthand, words};
+use super::{Function, Shorthand};
 use crate::call::Call;
 use crate::lists::{DenseLists, parts, spans_for};
-use crate::merge::{merge, valid_rows};
+use crate::merge::merge;
 use crate::ordering::Keys;
 use crate::{Expr, common_type};
 
@@ -33,7 +33,7 @@ pub(super) static FUNCTIONS: &[Function] = &[
         .fallible(),
     Function::new("list_resize", Computed(with_filler), resize).aliases(&["array_resize"]).sees_nulls().fallible(),
     Function::new("array_compact", Computed(|args| of_one_list(args, Clone::clone)), |call| {
-        DenseLists::new(&call.args[0]).map(|lists| lists.filter(&valid_rows(&lists.elements)))
+        DenseLists::new(&call.args[0]).map(|lists| lists.filter(&lists.elements.valid_rows()))
     }),
 ];
 
@@ -42,7 +42,7 @@ pub(super) static SHORTHANDS: &[Shorthand] = &[
         names: &["list_reverse_sort", "array_reverse_sort"],
         expand: |args| {
             let (list, nulls) = args.split_first()?;
-            Some(Expr::call("list_sort", [&[list.clone(), words("DESC")], nulls].concat()))
+            Some(Expr::call("list_sort", [&[list.clone(), Expr::text("DESC")], nulls].concat()))
         },
     },
     Shorthand {
@@ -54,7 +54,7 @@ pub(super) static SHORTHANDS: &[Shorthand] = &[
                 [_, ascends] if *ascends == Expr::boolean(false) => ["DESC", "NULLS LAST"],
                 _ => return None,
             };
-            Some(Expr::call("list_sort", [&args[..1], &order.map(words)].concat()))
+            Some(Expr::call("list_sort", [&args[..1], &order.map(Expr::text)].concat()))
         },
     },
 ];

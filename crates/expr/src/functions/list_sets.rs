@@ -10,7 +10,6 @@ use super::{Function, Shorthand};
 use crate::Expr;
 use crate::call::Call;
 use crate::lists::DenseLists;
-use crate::merge::valid_rows;
 use crate::ordering::Keys;
 
 /// Up to this length, looking through a list beats sorting it.
@@ -58,7 +57,7 @@ pub(super) fn first_occurrences(lists: &DenseLists, element: &DataType) -> Mask 
             positions.chunk_by(|a, b| order(a, b).is_eq()).for_each(|equals| is_first[equals[0] as usize] = true);
         }
     });
-    Mask::test(&is_first, |is_first| is_first).and(&valid_rows(&lists.elements))
+    Mask::test(&is_first, |is_first| is_first).and(&lists.elements.valid_rows())
 }
 
 fn distinct(call: &Call) -> Result<Vector> {
@@ -80,13 +79,13 @@ fn members(call: &Call, of: usize, within: usize) -> Result<(DenseLists, Mask)> 
         sorted.sort_unstable_by(|&a, &b| members.compare(a, &members, b));
         found.extend(list.map(|at| sorted.binary_search_by(|&member| members.compare(member, &keys, at)).is_ok()));
     }
-    let found = Mask::test(&found, |found| found).and(&valid_rows(&lists.elements));
+    let found = Mask::test(&found, |found| found).and(&lists.elements.valid_rows());
     Ok((lists, found))
 }
 
 fn is_subset(call: &Call, of: usize, within: usize) -> Result<Vector> {
     let (lists, found) = members(call, of, within)?;
-    Ok(lists.any(&valid_rows(&lists.elements).and_not(&found)).not().into())
+    Ok(lists.any(&lists.elements.valid_rows().and_not(&found)).not().into())
 }
 
 /// In the order of the first list. As in DuckDB, a null second list is an empty one.

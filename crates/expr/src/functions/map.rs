@@ -7,11 +7,11 @@ use super::list::{element_type, list_concat, list_of, pick, search};
 use super::list_order::arranged;
 use super::list_sets::first_occurrences;
 use super::signature::{Resolution, Signature::Computed, unchanged};
-use super::text::lengths;
 use super::{Function, Shorthand};
 use crate::call::Call;
 use crate::lists::{DenseLists, compact_parts, member, parts};
 use crate::ordering::Keys;
+use crate::texts::lengths;
 use crate::{Expr, common_type};
 
 const KEY: usize = 0;
@@ -153,7 +153,7 @@ fn concat(call: &Call) -> Result<Vector> {
     });
     let kept = Mask::test(&sources, |source| source != u32::MAX);
     let entries = all.elements.take(&dunnart_kernels::compress(&sources, kept.words()));
-    let has_map = call.args.iter().map(crate::merge::valid_rows).reduce(|a, b| a.or(&b));
+    let has_map = call.args.iter().map(Vector::valid_rows).reduce(|a, b| a.or(&b));
     Ok(Vector::list(all.spans_keeping(&kept), entries).and_valid(has_map))
 }
 

@@ -132,7 +132,7 @@ fn sign(call: &Call) -> Result<Vector> {
 }
 
 fn unless_nan(call: &Call) -> Result<Vector> {
-    let is_nan = Mask::test(&call.args[0].floats(), f64::is_nan).and(&crate::merge::valid_rows(&call.args[0]));
+    let is_nan = Mask::test(&call.args[0].floats(), f64::is_nan).and(&call.args[0].valid_rows());
     crate::merge::merge(&[(is_nan.not(), call.args[0].clone()), (is_nan, call.args[1].clone())])
 }
 

@@ -37,15 +37,16 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::LazyLock;
 
-use dunnart_vector::{Code, Error, Result, Vector};
+use dunnart_vector::{Code, DataType, Error, Result, Value, Vector};
 use foldhash::HashMap;
 
 use crate::aggregate::aggregate_names;
 use crate::call::Call;
 use crate::{Expr, Kind};
 pub(crate) use arithmetic::{scaled, shifted};
-pub(crate) use date::zone::{has_instants, zoned_cast};
+pub(crate) use date::zone::zoned_cast;
 pub(crate) use generic::ORDERING_KEY;
+pub(crate) use hash::split_mix;
 pub(crate) use map::has_distinct_keys;
 use signature::Signature;
 pub(crate) use signature::no_overload;
@@ -131,11 +132,7 @@ struct Shorthand {
 
 /// A literal for a shorthand to use.
 fn integer(value: i32) -> Expr {
-    Expr::literal(dunnart_vector::Value::Int(value.into()), dunnart_vector::DataType::Int32)
-}
-
-fn words(text: &str) -> Expr {
-    Expr::literal(dunnart_vector::Value::text(text), dunnart_vector::DataType::Text)
+    Expr::literal(Value::Int(value.into()), DataType::Int32)
 }
 
 static FAMILIES: &[&[Function]] = &[

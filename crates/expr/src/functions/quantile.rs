@@ -15,7 +15,6 @@ use crate::aggregate::estimate_quantiles;
 use crate::call::Call;
 use crate::cast::cast;
 use crate::lists::{DenseLists, compact_parts};
-use crate::merge::spread;
 use crate::ordering::Keys;
 
 static DISCRETE: Function = unnamed("quantile_disc", |call| exact(call, Rule::Discrete));
@@ -135,7 +134,7 @@ impl Quantiles {
         } else if has_values.all() {
             values
         } else {
-            spread(&values, &has_values)
+            values.spread(&has_values)
         };
         Ok(results.and_valid(Some(has_values)))
     }

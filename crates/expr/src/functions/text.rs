@@ -15,9 +15,9 @@ use super::{Function, Shorthand, integer};
 use crate::Expr;
 use crate::call::{Call, constant};
 use crate::texts::{
-    append, character_length, count_characters, covered, is_ascii, push_character, starts_character, written,
+    append, character_length, count_characters, covered, is_ascii, lengths, push_character, starts_character, text,
+    written,
 };
-pub(super) use crate::texts::{lengths, text};
 
 pub(super) const ONE_TEXT: Signature = Overloads(&[(&[Text], Text)]);
 const COUNT: Signature = Overloads(&[(&[Text], Int64)]);

@@ -9,7 +9,6 @@ use super::Program;
 use super::node::{Kernel, Member, Node, NodeId, Op, Operation, Place, Reads, Source, Traits};
 use crate::compare::{compare, in_range, same};
 use crate::lambda::FIRST_CAPTURE;
-use crate::merge::valid_rows;
 use crate::set::Set;
 use crate::{ColumnId, Comparison, Expr, Kind, cast};
 
@@ -191,7 +190,7 @@ impl<'a> Compiler<'a> {
             ),
             Kind::Same => self.test(args, false, Box::new(|call| Ok(same(&call.args[0], &call.args[1]).into()))),
             Kind::Not => self.test(args, true, Box::new(|call| Ok(call.args[0].bools().not().into()))),
-            Kind::IsNull => self.test(args, false, Box::new(|call| Ok(valid_rows(&call.args[0]).not().into()))),
+            Kind::IsNull => self.test(args, false, Box::new(|call| Ok(call.args[0].valid_rows().not().into()))),
             Kind::In(ref members) => {
                 let set = Set::new(members);
                 self.test(args, true, Box::new(move |call| Ok(set.test(&call.args[0]).into())))

@@ -8,8 +8,9 @@ use super::Program;
 use super::cache::{DictionaryCache, RangeCache};
 use super::lambda::LambdaRun;
 use super::node::{Member, Node, NodeId, Op, Operation, Place, Reads};
+use crate::call::is_constant;
 use crate::lists::member;
-use crate::merge::{merge, spread, valid_rows};
+use crate::merge::merge;
 
 /// One worker's use of a [`Program`]. It keeps what it has worked out about dictionaries from batch to batch.
 pub struct Evaluator {
@@ -187,7 +188,6 @@ impl Pass<'_> {
             }
             args = args.into_iter().map(Vector::without_validity).collect();
         }
-        let is_constant = |arg: &Vector| matches!(arg.data(), Data::Constant(_)) && arg.validity().is_none();
         let result = if rows > 1 && !operation.volatile && args.iter().all(is_constant) {
             let args: Vec<_> = args.iter().map(|arg| arg.slice(0..1)).collect();
             operation.run(&args, 1)?.repeat(0, rows)
@@ -228,7 +228,7 @@ impl Pass<'_> {
             return Ok(result);
         }
         let subset = Frame::new(Input::Subset(frame, needed), count, frame.results.len());
-        Ok(spread(&self.evaluate(id, &subset)?, needed))
+        Ok(self.evaluate(id, &subset)?.spread(needed))
     }
 
     /// The `candidates` for which a condition is true. Here a null ends an AND, just as false does.
@@ -282,7 +282,7 @@ impl Pass<'_> {
         let (mut remaining, mut pieces) = (Mask::filled(true, frame.rows), Vec::new());
         for (at, &arg) in args.iter().enumerate() {
             let result = self.evaluate_where(arg, frame, &remaining)?;
-            let taken = if at + 1 == args.len() { remaining.clone() } else { remaining.and(&valid_rows(&result)) };
+            let taken = if at + 1 == args.len() { remaining.clone() } else { remaining.and(&result.valid_rows()) };
             remaining = remaining.and_not(&taken);
             if taken.any() {
                 pieces.push((taken, result));

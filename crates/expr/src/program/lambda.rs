@@ -1,12 +1,12 @@
 //! Runs the body of a lambda on the elements of many lists at once.
 
-use dunnart_vector::{Code, Data, DataType, Error, Ints, Mask, Result, Value, Vector};
+use dunnart_vector::{Code, DataType, Error, Ints, Mask, Result, Value, Vector};
 
 use super::Evaluator;
+use crate::call::is_constant;
 use crate::cast::cast;
 use crate::lambda::{ACCUMULATOR, ELEMENT, FIRST_CAPTURE, HigherOrder, INDEX, Lambda};
 use crate::lists::{DenseLists, parts};
-use crate::merge::{spread, valid_rows};
 
 /// A batch with more elements is done in parts, so that what the body computes stays small.
 const ELEMENTS_AT_ONCE: usize = 1 << 20;
@@ -22,7 +22,6 @@ impl LambdaRun<'_> {
     pub fn run(&mut self, args: &[Vector]) -> Result<Vector> {
         let (lists, rows) = (&args[0], args[0].len());
         let sliced = |rows: std::ops::Range<usize>| args.iter().map(|arg| arg.slice(rows.clone())).collect::<Vec<_>>();
-        let is_constant = |arg: &Vector| matches!(arg.data(), Data::Constant(_)) && arg.validity().is_none();
         if rows > 1 && !self.lambda.volatile && args.iter().all(is_constant) {
             return Ok(self.run(&sliced(0..1))?.repeat(0, rows));
         }
@@ -54,7 +53,7 @@ impl LambdaRun<'_> {
             return Ok(Vector::list(lists.spans.clone(), results));
         }
         let is_exists = self.lambda.function == HigherOrder::Exists;
-        let decisive = if is_exists { results.truths() } else { valid_rows(&results).and_not(&results.bools()) };
+        let decisive = if is_exists { results.truths() } else { results.valid_rows().and_not(&results.bools()) };
         let decided = lists.any(&decisive);
         let validity = results.validity().map(|valid| decided.or(&lists.any(&valid.not()).not()));
         Ok(Vector::from(if is_exists { decided } else { decided.not() }).and_valid(validity))
@@ -62,7 +61,7 @@ impl LambdaRun<'_> {
 
     /// Each step takes one element from every list that has one left. A row leaves when its list ends.
     fn fold(&mut self, args: &[Vector]) -> Result<Vector> {
-        let valid = valid_rows(&args[0]);
+        let valid = args[0].valid_rows();
         if !valid.any() {
             return Ok(Vector::nulls(self.ty, valid.len()));
         }
@@ -97,7 +96,7 @@ impl LambdaRun<'_> {
             accumulator = self.body.run(&columns, rows.len())?.remove(0);
         }
         let folded = Vector::concat(&results.iter().collect::<Vec<_>>())?.take(&places);
-        Ok(if valid.all() { folded } else { spread(&folded, &valid).and_valid(Some(valid)) })
+        Ok(if valid.all() { folded } else { folded.spread(&valid).and_valid(Some(valid)) })
     }
 
     fn first_elements(&self, lists: &Vector) -> Result<Vector> {

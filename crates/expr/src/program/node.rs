@@ -6,7 +6,6 @@ use dunnart_vector::{Bounds, DataType, Mask, Result, Value, Vector};
 
 use super::Program;
 use crate::call::Call;
-use crate::merge::spread;
 use crate::{ColumnId, Kind, Lambda};
 
 pub(super) type NodeId = usize;
@@ -119,6 +118,6 @@ impl Operation {
             return Ok(result);
         }
         let args: Vec<Vector> = args.iter().map(|arg| arg.filter(valid)).collect();
-        Ok(spread(&self.run(&args, valid.count())?, valid))
+        Ok(self.run(&args, valid.count())?.spread(valid))
     }
 }

@@ -1,14 +1,14 @@
 //! Reads dates, times, timestamps and intervals as casts do: in ISO 8601, loosely.
 
 use dunnart_vector::Interval;
-use dunnart_vector::calendar::{Civil, MICROS_PER_DAY, MICROS_PER_SECOND};
+use dunnart_vector::calendar::{
+    Civil, MICROS_PER_DAY, MICROS_PER_SECOND, NANOS_PER_DAY, NANOS_PER_MICRO, NANOS_PER_SECOND,
+};
 
 use super::cursor::Cursor;
-use super::{NANOS_PER_DAY, NANOS_PER_MICRO, Reading, TimeZone};
+use super::{Reading, TimeZone};
 use crate::cast::divide_rounded;
 use crate::unit::{DAYS_PER_MONTH, Unit};
-
-const NANOS_PER_SECOND: i64 = MICROS_PER_SECOND * NANOS_PER_MICRO;
 
 impl Cursor<'_> {
     #[inline]

@@ -10,19 +10,15 @@ mod write;
 mod zone;
 
 use dunnart_vector::DataType;
-use dunnart_vector::calendar::{Civil, MICROS_PER_DAY};
+use dunnart_vector::calendar::{Civil, MICROS_PER_DAY, NANOS_PER_DAY, NANOS_PER_MICRO};
 
-use crate::coerce::is_timestamp;
 pub(crate) use iso::{parse_interval, parse_moment, parse_time};
-pub(crate) use pattern::{MONTHS, Pattern, WEEKDAYS};
+pub(crate) use pattern::{Pattern, WEEKDAYS};
 pub(crate) use zone::{TimeZone, ZoneNames};
-
-pub(crate) const NANOS_PER_MICRO: i64 = 1000;
-pub(crate) const NANOS_PER_DAY: i64 = MICROS_PER_DAY * NANOS_PER_MICRO;
 
 /// A date or a timestamp.
 pub(crate) fn is_point(ty: &DataType) -> bool {
-    *ty == DataType::Date || is_timestamp(ty)
+    *ty == DataType::Date || ty.is_timestamp()
 }
 
 /// From 0 for Monday.

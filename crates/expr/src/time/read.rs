@@ -1,10 +1,10 @@
 //! Reads dates and times by a pattern.
 
-use dunnart_vector::calendar::Civil;
+use dunnart_vector::calendar::{Civil, MONTHS};
 
 use super::cursor::Cursor;
 use super::pattern::{Field, Item};
-use super::{MONTHS, Pattern, Reading, TimeZone, WEEKDAYS, iso_new_year, new_year, weekday};
+use super::{Pattern, Reading, TimeZone, WEEKDAYS, iso_new_year, new_year, weekday};
 
 const FIELDS: usize = Field::Second as usize + 1;
 

@@ -1,10 +1,10 @@
 //! Writes dates and times by a pattern.
 
-use dunnart_vector::calendar::{Civil, MICROS_PER_SECOND};
+use dunnart_vector::calendar::{Civil, MICROS_PER_SECOND, MONTHS};
 use dunnart_vector::{DataType, Result, Strings, StringsBuilder};
 
 use super::pattern::{Field, Item};
-use super::{MONTHS, Pattern, Reading, TimeZone, WEEKDAYS, day_of_year, iso_week, weekday};
+use super::{Pattern, Reading, TimeZone, WEEKDAYS, day_of_year, iso_week, weekday};
 
 /// What the items of a pattern ask of one value.
 struct Parts {

@@ -58,7 +58,7 @@ fn apply(expr: &Expr, args: &[Value]) -> Option<Value> {
 }
 
 fn within(value: i128, ty: &DataType) -> Option<Value> {
-    ty.range().filter(|(least, greatest)| (*least..=*greatest).contains(&value)).map(|_| Value::Int(value))
+    ty.bounds()?.holds(value).then_some(Value::Int(value))
 }
 
 fn cast(value: &Value, from: &DataType, to: &DataType) -> Option<Value> {

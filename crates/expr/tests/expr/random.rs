@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dunnart_vector::{DataType, Mask, Spans, Storage, Value, Vector, Width};
+use dunnart_vector::{Bounds, DataType, Mask, Spans, Storage, Value, Vector, Width};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
@@ -34,7 +34,7 @@ impl Random {
             _ => {
                 let edge = self.pick(&[0, 0, 7, 15, 31, 63, 100]).min(bits);
                 let value = (self.pick(&[1_i128, -1]) << edge) + self.below(7) as i128 - 3;
-                let (least, greatest) = ty.range().unwrap();
+                let Bounds { min: least, max: greatest } = ty.bounds().unwrap();
                 Value::Int(value.clamp(least, greatest))
             }
         }

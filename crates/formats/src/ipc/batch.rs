@@ -8,8 +8,9 @@ use dunnart_vector::{Budget, Buffer, Code, Error, Reservation, Result, Vector};
 use polars_arrow::io::ipc::format::ipc::{BufferRef, CompressionType, FieldNodeRef, RecordBatchRef};
 use polars_parquet::parquet::compression::Compression;
 
+use super::Flat;
 use super::schema::Column;
-use super::{Flat, corrupt};
+use crate::failure::corrupt;
 use crate::parquet::decompress;
 use crate::scratch::Scratch;
 use crate::store::Object;

@@ -9,9 +9,10 @@ use polars_arrow::io::ipc::ARROW_MAGIC_V2 as MAGIC;
 use polars_arrow::io::ipc::format::ipc::planus::ReadAsRoot;
 use polars_arrow::io::ipc::format::ipc::{BlockRef, FooterRef, MessageHeaderRef, MessageRef};
 
+use super::Flat;
 use super::batch::RecordBatch;
 use super::schema::Schema;
-use super::{Flat, corrupt};
+use crate::failure::corrupt;
 use crate::store::{Entry, Object, Store};
 
 const MAX_METADATA_BYTES: u64 = 256 << 20;

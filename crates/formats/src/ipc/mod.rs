@@ -19,8 +19,8 @@ use polars_arrow::io::ipc::format::ipc::planus;
 
 use self::file::File;
 use self::reader::{Dictionary, Reader};
+use crate::failure::{corrupt, failed};
 use crate::implied::{Implied, PathColumns};
-use crate::parquet::{corrupt, failed};
 use crate::store::{Entry, Fetches, ReadAhead, Store, list_all};
 use crate::widen::Union;
 

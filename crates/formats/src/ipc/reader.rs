@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use dunnart_vector::{BlockReader, Bounds, Budget, Data, DataType, Reservation, Result, Rows, Vector};
 
+use super::Files;
 use super::file::InForce;
 use super::schema::Column;
-use super::{Files, corrupt};
-use crate::parquet::failed;
+use crate::failure::{corrupt, failed};
 use crate::store::{Fetches, Object};
 use crate::widen::widen;
 

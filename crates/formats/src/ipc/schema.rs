@@ -9,7 +9,8 @@ use polars_arrow::io::ipc::format::ipc::{
     DateUnit, Endianness, FieldRef, IntRef, IntervalUnit, Precision, SchemaRef, TimeUnit, TypeRef, planus,
 };
 
-use super::{Flat, corrupt};
+use super::Flat;
+use crate::failure::corrupt;
 
 const MAX_DEPTH: usize = 100;
 

@@ -176,11 +176,7 @@ impl BlockReader for Reader {
             Values::Members(cells) => cells[column].spans(range),
             Values::Records(records) => records.slice(range),
         };
-        let values = match rows {
-            Rows::All => values,
-            Rows::Masked(keep) => values.filter(keep),
-            Rows::Listed(positions) => values.take(positions),
-        };
+        let values = values.select(rows);
         let (columns, Field { name, ty }) = (&self.parser.columns, &self.parser.fields[column]);
         let mut converter = Converter::new(&self.records.document, self.memory.budget());
         converter.vector(&values, &columns.keys.nodes[column].1, ty).map_err(|failure| {

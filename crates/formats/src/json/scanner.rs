@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use dunnart_kernels as kernels;
+use dunnart_kernels::{self as kernels, BadEscape};
 use dunnart_vector::{Budget, Buffer, Reservation, Result};
 
 use super::fault::{Expected, Scanned};
@@ -155,27 +155,14 @@ impl<'a> Scanner<'a> {
     /// The character that an escape stands for, and its end.
     #[inline(never)]
     fn escape(&self, at: usize) -> Scanned<(char, usize)> {
-        let unit = |at: usize| {
-            let digits = self.bytes.get(at..at + 6)?.strip_prefix(b"\\u")?;
-            digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
-        };
-        let plain = match [self.byte(at), self.byte(at + 1)] {
-            [b'\\', same @ (b'"' | b'\\' | b'/')] => char::from(same),
-            [b'\\', b'b'] => '\x08',
-            [b'\\', b'f'] => '\x0c',
-            [b'\\', b'n'] => '\n',
-            [b'\\', b'r'] => '\r',
-            [b'\\', b't'] => '\t',
-            [b'\\', _] => {
-                return match char::decode_utf16([at, at + 6].into_iter().map_while(unit)).next() {
-                    Some(Ok(plain)) => Ok((plain, at + 6 * plain.len_utf16())),
-                    Some(Err(_)) => Expected::SurrogatePair.at(at),
-                    None => Expected::Escape.at(at),
-                };
-            }
-            _ => return Expected::Quote.at(at),
-        };
-        Ok((plain, at + 2))
+        if self.byte(at) != b'\\' {
+            return Expected::Quote.at(at);
+        }
+        match kernels::json_escape(&self.bytes[at..]) {
+            Ok((plain, length)) => Ok((plain, at + length)),
+            Err(BadEscape::Unknown) => Expected::Escape.at(at),
+            Err(BadEscape::HalfPair) => Expected::SurrogatePair.at(at),
+        }
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use dunnart_kernels::{snappy, zstd};
 use dunnart_vector::{Budget, Buffer, Code, Error, Result};
 use polars_parquet::parquet::compression::{self, Compression, DecompressionContext};
 
-use super::corrupt;
+use crate::failure::corrupt;
 use crate::scratch::Scratch;
 
 /// The codec that a footer means by `id`.

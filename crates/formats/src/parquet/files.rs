@@ -6,10 +6,10 @@ use dunnart_vector::{BlockReader, Budget, Code, DataType, Error, Field, Result, 
 use futures::executor::block_on;
 use futures::{StreamExt, TryStreamExt, stream};
 
-use super::failed;
 use super::footer::{Footer, Int96, footer_of};
 use super::leaf::Leaf;
 use super::reader::Reader;
+use crate::failure::failed;
 use crate::implied::{Implied, PathColumns};
 use crate::store::{Entry, FILES_AT_ONCE, Store, list_all};
 use crate::widen::{Union, widen};

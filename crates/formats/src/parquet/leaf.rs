@@ -1,12 +1,12 @@
 //! A stored column: how its values lie in pages, their SQL type, and the step from one to the other.
 
-use std::io::Write;
-
 use dunnart_kernels as kernels;
+use dunnart_vector::calendar::{JULIAN_EPOCH, MICROS_PER_DAY, NANOS_PER_DAY};
 use dunnart_vector::{Bounds, Code, DataType, Error, Interval, Ints, Result, Strings, StringsBuilder, Vector};
+use uuid::Uuid;
 
-use super::corrupt;
 use super::footer::{Annotation, Element, Int96, Levels, Unit};
+use crate::failure::corrupt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Physical {
@@ -81,7 +81,7 @@ impl Leaf {
             _ => meaning(physical, element.annotation)
                 .ok_or_else(|| corrupt(format!("column {:?} is not a valid decimal", element.name)))?,
         };
-        Ok(Self { physical, range: ty.range().map(|(min, max)| Bounds::new(min, max)), ty, levels, conversion })
+        Ok(Self { physical, range: ty.bounds(), ty, levels, conversion })
     }
 
     pub fn is_required(&self) -> bool {
@@ -116,7 +116,7 @@ impl Leaf {
     }
 
     fn misfit(&self) -> Error {
-        Error::new(Code::CorruptFile, format!("a value does not fit the type {}", self.ty))
+        corrupt(format!("a value does not fit the type {}", self.ty))
     }
 
     fn too_fine(&self) -> Error {
@@ -233,7 +233,6 @@ fn approximate(bytes: &[u8], scale: i32) -> f64 {
 
 /// The days since 1970, and the nanoseconds of the day.
 fn int96(bytes: &[u8]) -> Option<(i64, i64)> {
-    const JULIAN_EPOCH: i64 = 2_440_588;
     Some((
         i64::from(i32::from_le_bytes(*bytes.last_chunk()?)) - JULIAN_EPOCH,
         i64::from_le_bytes(*bytes.first_chunk()?),
@@ -244,11 +243,11 @@ fn int96(bytes: &[u8]) -> Option<(i64, i64)> {
 fn int96_micros(bytes: &[u8]) -> Option<i128> {
     let (days, nanos) = int96(bytes).filter(|(_, nanos)| nanos % 1000 == 0)?;
     // Spark's arithmetic wraps when it writes the most distant years, and only wrapping again undoes that.
-    Some(days.wrapping_mul(86_400_000_000).wrapping_add(nanos / 1000).into())
+    Some(days.wrapping_mul(MICROS_PER_DAY).wrapping_add(nanos / 1000).into())
 }
 
 fn int96_nanos(bytes: &[u8]) -> Option<i128> {
-    int96(bytes).map(|(days, nanos)| i128::from(days) * 86_400_000_000_000 + i128::from(nanos))
+    int96(bytes).map(|(days, nanos)| i128::from(days) * i128::from(NANOS_PER_DAY) + i128::from(nanos))
 }
 
 fn interval(bytes: &[u8]) -> Option<i128> {
@@ -269,14 +268,10 @@ fn float16(bytes: &[u8]) -> f64 {
 }
 
 fn uuids(stored: &Strings) -> Result<Vector> {
-    let mut texts = StringsBuilder::with_capacity(stored.len(), stored.len() * 36);
+    let (mut texts, mut text) = (StringsBuilder::with_capacity(stored.len(), stored.len() * 36), Uuid::encode_buffer());
     for bytes in stored.iter() {
-        texts.push_with(|text| {
-            for (at, byte) in bytes.iter().enumerate() {
-                let dash = if matches!(at, 4 | 6 | 8 | 10) { "-" } else { "" };
-                write!(text, "{dash}{byte:02x}").expect("writing to memory cannot fail");
-            }
-        });
+        let id = Uuid::from_slice(bytes).expect("the leaf has sixteen bytes a value");
+        texts.push(id.hyphenated().encode_lower(&mut text).as_bytes());
     }
     Ok(texts.finish()?.into())
 }

@@ -17,7 +17,7 @@ mod thrift;
 use std::fmt;
 use std::sync::Arc;
 
-use dunnart_vector::{BlockReader, Budget, Code, Error, Field, Page, Pending, Result, Statistics, Table, Vector, Zone};
+use dunnart_vector::{BlockReader, Budget, Field, Page, Pending, Result, Statistics, Table, Vector, Zone};
 
 pub(crate) use self::codec::decompress;
 use self::files::Files;
@@ -123,21 +123,4 @@ impl Table for ParquetTable {
             Ok(Box::new(reader) as Box<dyn BlockReader>)
         })
     }
-}
-
-/// `reason` completes "cannot read the file: ...".
-#[cold]
-pub(crate) fn corrupt(reason: impl Into<String>) -> Error {
-    Error::new(Code::CorruptFile, reason)
-}
-
-/// Names the file, and the column, in an error that does not yet.
-#[cold]
-pub(crate) fn failed(error: Error, path: &str, column: Option<&str>) -> Error {
-    if error.file.is_some() || error.code == Code::OutOfMemory {
-        return error.in_file(path);
-    }
-    let column = column.map(|name| format!("column {name:?} of ")).unwrap_or_default();
-    let named = Error::new(error.code, format!("cannot read {column}{path:?}: {}", error.message)).in_file(path);
-    error.hint.iter().fold(named, Error::with_hint)
 }

@@ -7,9 +7,9 @@ use dunnart_vector::{Budget, Buffer, Code, Error, Result};
 use polars_parquet::parquet::compression::Compression;
 
 use super::codec::{codec, decompress};
-use super::corrupt;
 use super::footer::Chunk;
 use super::thrift::{Parsed, Thrift};
+use crate::failure::corrupt;
 use crate::scratch::Scratch;
 use crate::store::Object;
 

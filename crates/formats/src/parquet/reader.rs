@@ -6,9 +6,9 @@ use std::sync::Arc;
 use dunnart_vector::{BlockReader, Budget, DataType, Result, Rows, Vector};
 
 use super::decode::{FlatColumn, NestedColumn};
-use super::failed;
 use super::files::Files;
 use super::pages::Pages;
+use crate::failure::failed;
 use crate::store::Object;
 use crate::widen::widen;
 

@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use dunnart_vector::{Budget, Buffer, Code, Error, Pending, Reservation, Result};
+use dunnart_vector::{Budget, Buffer, Error, Pending, Reservation, Result};
 
 use super::{Entry, Object, Store, Transaction, Version};
+use crate::failure::corrupt;
 use crate::text::Blocks;
 
 const PURPOSE: &str = "the bytes of a stream";
@@ -69,7 +70,7 @@ impl Object for HeldStore {
     fn read_at(&self, mut offset: u64, mut target: &mut [u8]) -> Result<()> {
         let mut blocks = self.0.blocks[self.0.blocks.partition_point(|(end, _)| *end <= offset)..].iter();
         while !target.is_empty() {
-            let (end, block) = blocks.next().ok_or_else(|| Error::new(Code::CorruptFile, "it is cut short"))?;
+            let (end, block) = blocks.next().ok_or_else(|| corrupt("it is cut short"))?;
             let unread = &block[block.len() - (end - offset) as usize..];
             let (filled, rest) = target.split_at_mut(unread.len().min(target.len()));
             filled.copy_from_slice(&unread[..filled.len()]);

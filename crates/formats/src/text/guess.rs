@@ -90,7 +90,7 @@ impl Spelling {
     fn reading(&self, ty: DataType, marks: Marks, order: Option<DateOrder>, is_inferred: bool) -> Reading {
         let format = match ty {
             DataType::Date => self.date_format.clone(),
-            DataType::Timestamp | DataType::TimestampNs | DataType::TimestampTz => self.timestamp_format.clone(),
+            _ if ty.is_timestamp() => self.timestamp_format.clone(),
             _ => None,
         };
         let zone = self.zone.clone().filter(|_| ty == DataType::TimestampTz);
@@ -154,7 +154,7 @@ impl Guess {
     pub fn observe_as(self, declared: Option<&DataType>, cells: &Vector, spelling: &Spelling) -> Self {
         let Some(ty) = declared else { return self.observe(cells, spelling) };
         let family = Self(match ty {
-            DataType::Date | DataType::Timestamp | DataType::TimestampNs | DataType::TimestampTz => DATES,
+            _ if *ty == DataType::Date || ty.is_timestamp() => DATES,
             _ if ty.is_numeric() => NUMBERS,
             _ => return Self::TEXT,
         });

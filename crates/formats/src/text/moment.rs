@@ -2,24 +2,7 @@
 
 use chrono::format::{Parsed, StrftimeItems};
 use chrono::{NaiveTime, Timelike};
-use dunnart_vector::calendar::Civil;
-
-pub const NANOS_PER_SECOND: i64 = 1_000_000_000;
-
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
+use dunnart_vector::calendar::{Civil, MONTHS, NANOS_PER_SECOND};
 
 /// How `01/02/2024` is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

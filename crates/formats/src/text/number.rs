@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use dunnart_vector::parse_decimal;
+
 /// A number without its grouping, and with a point.
 pub struct Number<'a>(Cow<'a, [u8]>);
 
@@ -102,20 +104,6 @@ impl<'a> Number<'a> {
 
     /// With whether nothing was rounded off.
     fn rounded(&self, scale: u8) -> Option<(i128, bool)> {
-        let text = str::from_utf8(unsigned(&self.0)).ok()?;
-        let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-        let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-        let digits = || whole.bytes().chain(fraction.bytes());
-        if digits().next().is_none() || !digits().all(|digit| digit.is_ascii_digit()) {
-            return None;
-        }
-        let kept = whole.len() as i64 + i64::from(exponent.parse::<i16>().ok()?) + i64::from(scale);
-        let is_exact = digits().skip(kept.max(0) as usize).all(|digit| digit == b'0');
-        let Ok(kept) = usize::try_from(kept) else { return Some((0, is_exact)) };
-        let mut digits = digits().chain(std::iter::repeat(b'0')).map(|digit| i128::from(digit - b'0'));
-        let value =
-            digits.by_ref().take(kept).try_fold(0_i128, |value, digit| value.checked_mul(10)?.checked_add(digit))?;
-        let value = value.checked_add((digits.next()? >= 5).into())?;
-        Some((if self.0.starts_with(b"-") { -value } else { value }, is_exact))
+        parse_decimal(str::from_utf8(&self.0).ok()?, scale)
     }
 }

@@ -9,6 +9,7 @@ use encoding_rs::{Decoder, DecoderResult, UTF_8};
 use flate2::bufread::MultiGzDecoder;
 
 use super::remote::RemoteText;
+use crate::failure::unreadable;
 use crate::store::{Entry, Object, Store, list_all};
 
 /// Blocks start small, as often only the first lines are wanted, and then grow.
@@ -69,7 +70,7 @@ impl Origin {
     }
 
     fn unreadable(&self, code: Code, reason: &str) -> Error {
-        Error::new(code, format!("cannot read {:?}: {reason}", self.name())).in_file(self.name())
+        unreadable(code, self.name(), reason)
     }
 }
 

@@ -77,7 +77,8 @@ impl Reading {
             DataType::TimestampNs => vec![UNREAD; texts.ends.len()],
             _ => texts.integers(),
         };
-        let (least, greatest) = self.ty.range().expect("a type that is held as integers has a range");
+        let Bounds { min: least, max: greatest } =
+            self.ty.bounds().expect("a type that is held as integers has a range");
         let (low, high) = (least.max((UNREAD + 1).into()) as i64, greatest.min(i64::MAX.into()) as i64);
         let bounds = Bounds::of(&values);
         if column.cells.validity().is_none() && Bounds::new(low.into(), high.into()).contains(bounds) {
@@ -136,7 +137,7 @@ impl Reading {
             _ if self.is_inferred => self.number(text)?.integer()?,
             _ => self.number(text)?.whole()?,
         };
-        self.ty.range().filter(|(least, greatest)| (*least..=*greatest).contains(&value)).map(|_| value)
+        self.ty.bounds()?.holds(value).then_some(value)
     }
 }
 

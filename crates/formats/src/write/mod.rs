@@ -61,36 +61,18 @@ impl Group {
 /// Neither format has 128-bit integers, so they are written as decimals.
 fn fits_decimal(vector: &Vector, ty: &DataType) -> bool {
     const LARGEST: i128 = 10_i128.pow(DataType::MAX_PRECISION as u32) - 1;
-    fn holds_huge(ty: &DataType) -> bool {
-        match ty {
-            DataType::Struct(fields) => fields.iter().any(|field| holds_huge(&field.ty)),
-            _ => *ty == DataType::Int128 || ty.element().is_some_and(|element| holds_huge(&element)),
-        }
-    }
-    if !holds_huge(ty) {
+    if !ty.includes(&DataType::Int128) {
         return true;
     }
-    match (without_nulls(vector).flatten().data(), ty) {
+    match (vector.without_nulls().flatten().data(), ty) {
         (Data::Int(values), _) => Bounds::new(-LARGEST, LARGEST).contains(values.tightened().bounds()),
         (Data::Struct(members), DataType::Struct(fields)) => {
             members.iter().zip(fields.iter()).all(|(member, field)| fits_decimal(member, &field.ty))
         }
         (Data::List { spans, elements }, _) => {
-            ty.element().is_none_or(|element| fits_decimal(&elements_within(spans, elements), &element))
+            ty.element().is_none_or(|element| fits_decimal(&elements.take_spans(spans), &element))
         }
         _ => true,
-    }
-}
-
-fn without_nulls(vector: &Vector) -> Vector {
-    vector.validity().map_or_else(|| vector.clone(), |valid| vector.filter(valid))
-}
-
-/// The elements of some lists, back to back.
-fn elements_within(spans: &dunnart_vector::Spans, elements: &Vector) -> Vector {
-    match spans.as_one_range() {
-        Some(range) => elements.slice(range),
-        None => elements.take(&spans.iter().flatten().map(|at| at as u32).collect::<Vec<_>>()),
     }
 }
 

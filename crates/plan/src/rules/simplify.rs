@@ -118,7 +118,7 @@ fn merge_equalities(branches: Vec<Expr>) -> Vec<Expr> {
 fn one_of(tested: Expr, mut values: Vec<Value>) -> Expr {
     values.sort_unstable();
     values.dedup();
-    let fits = |value: &Value| value.as_int().zip(tested.ty.range()).is_none_or(|(n, (lo, hi))| lo <= n && n <= hi);
+    let fits = |value: &Value| value.as_int().zip(tested.ty.bounds()).is_none_or(|(value, range)| range.holds(value));
     match values.as_slice() {
         [only] if fits(only) => {
             let literal = Expr::literal(only.clone(), tested.ty.clone());

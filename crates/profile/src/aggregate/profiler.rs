@@ -65,7 +65,7 @@ impl Accumulator for Profiler {
         let rows = arg.expect("it has an argument");
         self.profiles.resize_with(groups, || None);
         if let Grouping::One { .. } = grouping {
-            self.add(0, &rows.validity().map_or_else(|| rows.clone(), |valid| rows.filter(valid)).flatten());
+            self.add(0, &rows.without_nulls().flatten());
             return Ok(());
         }
         self.waiting.update(grouping, groups, arg)?;

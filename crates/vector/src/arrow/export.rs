@@ -34,7 +34,7 @@ fn export(vector: &Vector, ty: &DataType, arrow: ArrowDataType) -> Result<Box<dy
         }
         Data::Float(values) => PrimitiveArray::new(arrow, values.clone(), validity).boxed(),
         Data::Bytes(values) => {
-            let spans = without_nulls(&values.spans, vector.validity());
+            let spans = emptied_at_nulls(&values.spans, vector.validity());
             let offsets = offsets(&spans)?;
             let bytes = Strings::concat(&[&Strings::new(spans, values.bytes.clone())])?.bytes;
             match ty {
@@ -43,12 +43,9 @@ fn export(vector: &Vector, ty: &DataType, arrow: ArrowDataType) -> Result<Box<dy
             }
         }
         Data::List { spans, elements } => {
-            let spans = without_nulls(spans, vector.validity());
+            let spans = emptied_at_nulls(spans, vector.validity());
             let offsets = offsets(&spans)?;
-            let elements = match spans.as_one_range() {
-                Some(range) => elements.slice(range),
-                None => elements.take(&spans.iter().flatten().map(|at| at as u32).collect::<Vec<_>>()),
-            };
+            let elements = elements.take_spans(&spans);
             let (ArrowDataType::List(field) | ArrowDataType::Map(field, _), Some(element)) = (&arrow, ty.element())
             else {
                 return Err(rejected(format!("a list is not a {ty}")));
@@ -111,8 +108,7 @@ pub(super) fn bitmap(mask: &Mask) -> Bitmap {
     Bitmap::from_u8_vec(bytemuck::cast_slice(mask.words()).to_vec(), mask.len())
 }
 
-/// Empties the spans of null slots.
-fn without_nulls(spans: &Spans, validity: Option<&Mask>) -> Spans {
+fn emptied_at_nulls(spans: &Spans, validity: Option<&Mask>) -> Spans {
     let Some(valid) = validity else { return spans.clone() };
     let ends = spans.iter().enumerate().map(|(row, span)| if valid.get(row) { span.end } else { span.start } as u32);
     Spans::new(spans.starts().to_vec(), ends.collect::<Vec<_>>())

@@ -14,7 +14,7 @@ use polars_buffer::Buffer;
 use super::from_arrow_type;
 use super::types::unsupported;
 use crate::spans::check_size;
-use crate::{Bounds, Code, DataType, Error, Int, Interval, Ints, Mask, Result, Spans, Strings, Vector};
+use crate::{Code, DataType, Error, Int, Interval, Ints, Mask, Result, Spans, Strings, Vector};
 
 /// A vector of [`from_arrow_type`], which may share the array's buffers.
 ///
@@ -97,8 +97,8 @@ fn converted<A: NativeType, B: Int>(array: &dyn Array, convert: impl Fn(A) -> B)
 }
 
 fn within_type(values: Ints, ty: &DataType) -> Result<Ints> {
-    match ty.range() {
-        Some((min, max)) if !Bounds::new(min, max).contains(values.bounds()) => {
+    match ty.bounds() {
+        Some(range) if !range.contains(values.bounds()) => {
             Err(Error::new(Code::Overflow, format!("a value of an Arrow array does not fit {ty}")))
         }
         _ => Ok(values),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dunnart_vector::arrow::{from_arrow, from_arrow_type, to_arrow};
-use dunnart_vector::{Code, DataType, Field, Interval, Ints, Mask, Strings, Value, Vector};
+use dunnart_vector::{Bounds, Code, DataType, Field, Interval, Ints, Mask, Strings, Value, Vector};
 use polars_arrow::array::{Array, Int64Array, UInt64Array, Utf8Array};
 use polars_arrow::datatypes::{ArrowDataType, TimeUnit};
 
@@ -26,7 +26,7 @@ fn every_type_comes_back_whichever_rows_are_taken() {
     let integers =
         [Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64, Date, Time, Timestamp, TimestampNs, TimestampTz];
     for ty in integers.into_iter().chain([Decimal { precision: 38, scale: 3 }]) {
-        let (min, max) = ty.range().unwrap();
+        let Bounds { min, max } = ty.bounds().unwrap();
         cases.extend([min, 1, max].map(|value| (ty.clone(), Value::Int(value))));
     }
     for (ty, value) in cases {

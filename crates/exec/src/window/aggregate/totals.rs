@@ -31,9 +31,9 @@ pub(super) fn null_if_empty(values: &Vector, reduce: impl Fn(&Frames) -> Vector 
 
 /// What no total of the values exceeds. `None` unless it is a sum of exact numbers whose bounds rule out an overflow.
 pub(super) fn sum_reach(call: &AggregateCall, values: &Vector) -> Option<i128> {
-    let (_, largest) = call.ty.range().filter(|_| call.function == AggregateFunction::Sum && call.ty.is_numeric())?;
+    let range = call.ty.bounds().filter(|_| call.function == AggregateFunction::Sum && call.ty.is_numeric())?;
     let reach = values.ints().bounds().magnitude().saturating_mul(values.len() as u128);
-    i128::try_from(reach).ok().filter(|&reach| reach <= largest)
+    i128::try_from(reach).ok().filter(|&reach| reach <= range.max)
 }
 
 /// `None` unless it has a [reach](sum_reach).

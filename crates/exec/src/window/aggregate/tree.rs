@@ -30,7 +30,7 @@ pub(super) async fn reduce(
 ) -> Result<Primitive> {
     // The greatest is the least, with all bits flipped.
     let flip = -i64::from(call.function == AggregateFunction::Max);
-    let is_long = call.ty.range().is_some() && call.ty != DataType::Interval;
+    let is_long = call.ty.bounds().is_some() && call.ty != DataType::Interval;
     match call.function {
         AggregateFunction::Sum if call.ty.is_float() => {
             let floats = values.floats();

@@ -3,7 +3,7 @@
 use dunnart_vector::DataType::{self, Date, Text, Timestamp, TimestampNs, TimestampTz};
 use dunnart_vector::{Code, Error, Result, Value, Vector};
 
-use super::{session_zone, text};
+use super::session_zone;
 use crate::Expr;
 use crate::call::{Call, excerpt};
 use crate::cast::where_some;
@@ -28,7 +28,7 @@ pub(in crate::functions) static FUNCTIONS: &[Function] = &[
 pub(in crate::functions) static SHORTHANDS: &[Shorthand] = &[Shorthand {
     names: &["strftime"],
     expand: |args| match args {
-        [moment] => Some(Expr::call("strftime", vec![moment.clone(), text("%Y-%m-%d %H:%M:%S.%f")])),
+        [moment] => Some(Expr::call("strftime", vec![moment.clone(), Expr::text("%Y-%m-%d %H:%M:%S.%f")])),
         [format, moment] if format.ty == Text && moment.ty != Text => {
             Some(Expr::call("strftime", vec![moment.clone(), format.clone()]))
         }

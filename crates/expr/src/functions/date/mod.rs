@@ -31,16 +31,12 @@ pub(super) fn each_row(call: &Call, compute: impl Fn(usize) -> Option<i64>) -> R
     if allowed.contains(values.bounds()) {
         return Ok(values.into());
     }
-    Err(call.overflow((0..call.rows).find(|&row| !(allowed.min..=allowed.max).contains(&values.get(row))).unwrap_or(0)))
+    Err(call.overflow((0..call.rows).find(|&row| !allowed.holds(values.get(row))).unwrap_or(0)))
 }
 
 /// The zone that a `zoned` function is given after its `arity` arguments.
 pub(super) fn session_zone(call: &Call, arity: usize) -> Result<TimeZone> {
     call.args.get(arity).map_or(Ok(TimeZone::UTC), |name| TimeZone::named(name.slice(0..1).strings().get(0)))
-}
-
-fn text(value: &str) -> Expr {
-    Expr::literal(Value::text(value), DataType::Text)
 }
 
 fn part_name(expr: &Expr) -> Result<&str> {

@@ -2,7 +2,9 @@
 
 use dunnart_kernels as kernels;
 use dunnart_vector::DataType::{self, Date, Float64, Int64, Text, Time, Timestamp, TimestampNs, TimestampTz};
-use dunnart_vector::calendar::{Civil, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
+use dunnart_vector::calendar::{
+    Civil, JULIAN_EPOCH, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, MONTHS, NANOS_PER_MICRO,
+};
 use dunnart_vector::{Code, Error, Interval, Ints, Result, Strings, Value, Vector};
 
 use super::{each_row, part_name, session_zone, unknown_part};
@@ -12,7 +14,7 @@ use crate::functions::signature::{Resolution, Signature, Signature::*};
 use crate::functions::{Function, Shorthand};
 use crate::ordering::ordering_keys;
 use crate::time::infinity::null_if_infinite;
-use crate::time::{MONTHS, NANOS_PER_MICRO, WEEKDAYS, day_of_year, is_point, iso_week, split, weekday};
+use crate::time::{WEEKDAYS, day_of_year, is_point, iso_week, split, weekday};
 use crate::unit::{DAYS_PER_MONTH, Unit};
 
 const SPAN: DataType = DataType::Interval;
@@ -193,11 +195,10 @@ fn epoch(call: &Call) -> Result<Vector> {
 
 /// As in DuckDB, its days start at midnight.
 fn julian(call: &Call) -> Result<Vector> {
-    const DAY_OF_EPOCH: i64 = 2_440_588;
     let is_date = call.types[0] == Date;
     let julian = move |value: i64| {
         let (days, micros) = if is_date { (value, 0) } else { split(value) };
-        (days + DAY_OF_EPOCH) as f64 + micros as f64 / MICROS_PER_DAY as f64
+        (days + JULIAN_EPOCH) as f64 + micros as f64 / MICROS_PER_DAY as f64
     };
     Ok(kernels::map(&call.longs(0), julian).into())
 }

@@ -3,8 +3,8 @@
 use dunnart_vector::DataType::{self, Date, Int64, Text, Timestamp, TimestampTz};
 use dunnart_vector::{Result, Vector};
 
+use super::each_row;
 use super::zone::now;
-use super::{each_row, text};
 use crate::Expr;
 use crate::call::Call;
 use crate::functions::signature::Signature::*;
@@ -53,7 +53,7 @@ pub(in crate::functions) static SHORTHANDS: &[Shorthand] = &[
         names: &["from_unixtime"],
         expand: |args| {
             let [seconds, pattern @ ..] = args else { return None };
-            let pattern = pattern.first().cloned().unwrap_or_else(|| text("yyyy-MM-dd HH:mm:ss"));
+            let pattern = pattern.first().cloned().unwrap_or_else(|| Expr::text("yyyy-MM-dd HH:mm:ss"));
             let instant = (args.len() <= 2).then(|| Expr::call("timestamp_seconds", vec![seconds.clone()]).ok())??;
             Some(Expr::call("date_format", vec![instant, pattern]))
         },
@@ -118,7 +118,7 @@ fn in_zone(zone: Expr, moment: Expr) -> Result<Expr> {
 fn shifted(args: &[Expr], is_from_utc: bool) -> Option<Result<Expr>> {
     let [moment, zone] = args else { return None };
     let is_instant = moment.ty == TimestampTz;
-    let utc = text("UTC");
+    let utc = Expr::text("UTC");
     let (first, second) = if is_instant == is_from_utc { (zone.clone(), utc) } else { (utc, zone.clone()) };
     is_moment(moment).then(|| {
         in_zone(second, in_zone(first, moment.clone().cast(if is_instant { &TimestampTz } else { &Timestamp })?)?)

@@ -3,7 +3,7 @@
 use dunnart_vector::DataType::{self, Date, Text, Time, Timestamp, TimestampTz};
 use dunnart_vector::{Result, Value, Vector};
 
-use super::{each_row, session_zone, text};
+use super::{each_row, session_zone};
 use crate::call::Call;
 use crate::cast::cast;
 use crate::functions::signature::Signature::*;
@@ -29,7 +29,7 @@ pub(in crate::functions) static SHORTHANDS: &[Shorthand] = &[
     Shorthand { names: &["localtime", "current_localtime", "current_time"], expand: |args| present(args, Time) },
     Shorthand {
         names: &["current_timezone"],
-        expand: |args| args.is_empty().then(|| Ok(text(&Clock::zone().to_string()))),
+        expand: |args| args.is_empty().then(|| Ok(Expr::text(&Clock::zone().to_string()))),
     },
     Shorthand {
         names: &["ago"],
@@ -67,17 +67,11 @@ fn in_zone(call: &Call) -> Result<Vector> {
 static CAST: Function = Function::new("cast_in_zone", Computed(|_| None), |call| cast_in_zone(call, false)).fallible();
 static TRY_CAST: Function = Function::new("try_cast_in_zone", Computed(|_| None), |call| cast_in_zone(call, true));
 
-pub(crate) fn has_instants(ty: &DataType) -> bool {
-    match ty {
-        DataType::Struct(fields) => fields.iter().any(|field| has_instants(&field.ty)),
-        _ => *ty == TimestampTz || ty.element().is_some_and(|element| has_instants(&element)),
-    }
-}
-
 /// The session's zone, if it is not UTC and there are instants among these types.
 pub(in crate::functions) fn argument(parameters: &[DataType], result: &DataType) -> Option<Expr> {
     let zone = Clock::zone();
-    (!zone.is_utc() && parameters.iter().chain([result]).any(has_instants)).then(|| text(&zone.to_string()))
+    let has_instants = parameters.iter().chain([result]).any(|ty| ty.includes(&TimestampTz));
+    (has_instants && !zone.is_utc()).then(|| Expr::text(&zone.to_string()))
 }
 
 /// What stands for a cast that needs the session's zone.

@@ -220,7 +220,7 @@ fn leniently(call: &Call) -> Result<Vector> {
             return Ok(Vector::nulls(&Text, call.rows));
         }
         let found = extract(&call.args.iter().map(|arg| arg.filter(&valid)).collect::<Vec<_>>())?;
-        Ok(crate::merge::spread(&found, &valid).and_valid(Some(valid)))
+        Ok(found.spread(&valid).and_valid(Some(valid)))
     })
 }
 

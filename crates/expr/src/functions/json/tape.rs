@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use dunnart_kernels::json_escape;
 use dunnart_vector::{Result, Strings, Vector};
 
 use crate::call::Call;
@@ -213,29 +214,10 @@ fn string(bytes: &[u8], start: usize) -> Option<(Kind, usize)> {
         at += plain_length(&bytes[at..]);
         match *bytes.get(at)? {
             b'"' => return Some((kind, at + 1)),
-            b'\\' => (at, kind) = (at + escape(&bytes[at..])?.1, Kind::Escaped),
+            b'\\' => (at, kind) = (at + json_escape(&bytes[at..]).ok()?.1, Kind::Escaped),
             _ => return None,
         }
     }
-}
-
-/// The character of the escape that `bytes` start with, and its length.
-fn escape(bytes: &[u8]) -> Option<(char, usize)> {
-    let unit = |at: usize| {
-        let digits = bytes.get(at..at + 6)?.strip_prefix(b"\\u")?;
-        digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
-    };
-    let character = match *bytes.get(1)? {
-        b'u' => char::decode_utf16([unit(0)?, unit(6).unwrap_or(0)]).next()?.ok()?,
-        plain @ (b'"' | b'\\' | b'/') => plain.into(),
-        b'b' => '\x08',
-        b'f' => '\x0c',
-        b'n' => '\n',
-        b'r' => '\r',
-        b't' => '\t',
-        _ => return None,
-    };
-    Some((character, if bytes[1] == b'u' { 6 * character.len_utf16() } else { 2 }))
 }
 
 fn unescaped(mut rest: &[u8]) -> Vec<u8> {
@@ -244,7 +226,7 @@ fn unescaped(mut rest: &[u8]) -> Vec<u8> {
         let plain;
         (plain, rest) = rest.split_at(plain_length(rest));
         result.extend_from_slice(plain);
-        let Some((character, length)) = escape(rest) else { return result };
+        let Ok((character, length)) = json_escape(rest) else { return result };
         push_character(&mut result, character);
         rest = &rest[length..];
     }

@@ -13,7 +13,7 @@ use super::list::list_of;
 use super::search::{split_each, to_texts};
 use super::signature::{Resolution, Signature, Signature::*};
 use super::text::ONE_TEXT;
-use super::{Function, Shorthand, integer, words};
+use super::{Function, Shorthand, integer};
 use crate::Expr;
 use crate::call::Call;
 use crate::lists::check_elements;
@@ -56,7 +56,7 @@ pub(super) static SHORTHANDS: &[Shorthand] = &[
         names: &["regexp_substr"],
         expand: |args| {
             let first = Expr::call("regexp_extract", args.to_vec()).ok().filter(|_| args.len() == 2)?;
-            Some(Expr::call("nullif", vec![first, words("")]))
+            Some(Expr::call("nullif", vec![first, Expr::text("")]))
         },
     },
     Shorthand {

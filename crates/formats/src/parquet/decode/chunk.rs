@@ -8,7 +8,7 @@ use dunnart_vector::{Budget, Buffer, Code, Error, Result};
 use super::dictionary::Dictionary;
 use super::malformed;
 use super::values::{RunBytes, Values, encoding};
-use crate::parquet::corrupt;
+use crate::failure::corrupt;
 use crate::parquet::leaf::Leaf;
 use crate::parquet::pages::{Kind, Pages, StoredPage};
 

@@ -8,7 +8,7 @@ use dunnart_vector::{Bounds, Budget, Data, Int, Ints, Reservation, Result, Rows,
 use super::malformed;
 use super::plain::Plain;
 use super::values::encoding::{PLAIN, PLAIN_DICTIONARY};
-use crate::parquet::corrupt;
+use crate::failure::corrupt;
 use crate::parquet::leaf::Leaf;
 use crate::parquet::pages::StoredPage;
 

@@ -8,7 +8,7 @@ use dunnart_vector::{Budget, Mask, Result, Rows, Vector};
 use super::chunk::{ChunkPages, DataPage};
 use super::values::RunBytes;
 use super::{joined, malformed, with_nulls};
-use crate::parquet::corrupt;
+use crate::failure::corrupt;
 use crate::parquet::leaf::Leaf;
 use crate::parquet::pages::Pages;
 

@@ -12,11 +12,11 @@ use std::sync::Arc;
 
 use dunnart_kernels::{self as kernels, Malformed};
 use dunnart_vector::{Data, DataType, Error, Ints, Mask, Result, Spans, Strings, Vector};
+
+use crate::failure::corrupt;
 pub use flat::FlatColumn;
 pub use nested::NestedColumn;
 pub use plain::single_value;
-
-use super::corrupt;
 
 fn malformed(_: Malformed) -> Error {
     corrupt("the values of a page are malformed, or fewer than it says")
@@ -46,11 +46,11 @@ fn joined(parts: Vec<Vector>, ty: &DataType) -> Result<Vector> {
         Err(parts) if parts.is_empty() => return Ok(Vector::empty(ty)),
         Err(parts) => parts,
     };
-    let Some(values) = joined_codes(&parts).or_else(|| joined_stretches(&parts)) else {
-        return Vector::concat(&parts.iter().collect::<Vec<_>>());
-    };
-    let valid = |part: &Vector| part.validity().cloned().unwrap_or_else(|| Mask::filled(true, part.len()));
-    Ok(values.and_valid(Some(Mask::concat(&parts.iter().map(valid).collect::<Vec<_>>()))))
+    let all: Vec<&Vector> = parts.iter().collect();
+    match joined_codes(&parts).or_else(|| joined_stretches(&parts)) {
+        Some(values) => Ok(values.and_valid(Vector::concat_validity(&all))),
+        None => Vector::concat(&all),
+    }
 }
 
 /// If all parts are codes, and so of the chunk's one dictionary. However large, it is in memory anyway.

@@ -8,7 +8,7 @@ use dunnart_vector::{Budget, DataType, Mask, Reservation, Result, Rows, Spans, V
 use super::chunk::{ChunkPages, DataPage};
 use super::values::RunBytes;
 use super::{joined, with_nulls};
-use crate::parquet::corrupt;
+use crate::failure::corrupt;
 use crate::parquet::footer::{Levels, Node, Shape};
 use crate::parquet::leaf::Leaf;
 use crate::parquet::pages::Pages;

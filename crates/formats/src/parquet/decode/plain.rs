@@ -4,7 +4,7 @@ use dunnart_kernels::{self as kernels, Malformed, bit_field};
 use dunnart_vector::{Bounds, Buffer, Int, Ints, Mask, Result, Rows, Spans, Strings, Value, Vector, Width, with_width};
 
 use super::malformed;
-use crate::parquet::corrupt;
+use crate::failure::corrupt;
 use crate::parquet::leaf::{Leaf, Physical};
 
 /// The bytes of a string's length.
@@ -103,12 +103,7 @@ impl Plain {
         let ends = &mut borders[1..];
         self.walk(count, |row, end, length| (ends[row], length_bits) = (end as u32, length_bits | length))?;
         let starts = kernels::map(&borders[..count], |border| border + PREFIX as u32);
-        let spans = Spans::new(starts, Buffer::from(borders).sliced(1..));
-        let spans = match rows {
-            Rows::All => spans,
-            Rows::Masked(keep) => spans.filter(keep),
-            Rows::Listed(positions) => spans.take(positions),
-        };
+        let spans = Spans::new(starts, Buffer::from(borders).sliced(1..)).select(rows);
         let strings = Strings::new(spans, self.bytes.clone());
         // Prefixes that are ASCII neither break a character nor complete one, so they can be checked with the text.
         let is_utf8 = |bytes: &[u8]| simdutf8::basic::from_utf8(bytes).is_ok();

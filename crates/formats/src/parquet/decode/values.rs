@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use dunnart_kernels::{Malformed, Runs};
-use dunnart_vector::{Budget, Buffer, Code, Error, Mask, Result, Rows, Vector};
+use dunnart_vector::{Budget, Buffer, Mask, Result, Rows, Vector};
 
 use super::dictionary::Dictionary;
 use super::plain::{PREFIX, Plain};
 use super::{malformed, transcode};
+use crate::failure::corrupt;
 use crate::parquet::leaf::{Leaf, Physical};
 
 pub mod encoding {
@@ -83,8 +84,7 @@ impl Values {
             }
             (BYTE_STREAM_SPLIT, _, Some(size)) => transcode::split_streams(&bytes, size, budget)?,
             _ => {
-                let message = format!("a page has the encoding {encoding}, which is not known for {}", leaf.ty);
-                return Err(Error::new(Code::CorruptFile, message));
+                return Err(corrupt(format!("a page has the encoding {encoding}, which is not known for {}", leaf.ty)));
             }
         };
         Ok(Self::Plain(Plain::new(plain)))

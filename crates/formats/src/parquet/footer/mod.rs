@@ -14,7 +14,7 @@ pub use schema::{Levels, Node, Schema, Shape};
 pub use summary::Summary;
 pub use wire::{Annotation, Chunk, Element, RowGroup, Unit};
 
-use super::corrupt;
+use crate::failure::corrupt;
 use crate::store::{Entry, Store};
 
 const MAGIC: [u8; 4] = *b"PAR1";

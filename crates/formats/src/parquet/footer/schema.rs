@@ -8,7 +8,7 @@ use dunnart_vector::{Code, DataType, Error, Field, Result};
 
 use super::Int96;
 use super::wire::{Annotation, Element};
-use crate::parquet::corrupt;
+use crate::failure::corrupt;
 use crate::parquet::leaf::Leaf;
 use crate::widen::places;
 

@@ -81,12 +81,9 @@ impl RemoteStore {
         let bytes = if let Request::Read { start, end, .. } = request { end - start } else { 0 };
         let json = serde_json::to_string(request).expect("a request is plain data");
         let (answer, path) = (self.transport.send(json, body, bytes as usize), shown_path(url));
-        Box::pin(async move {
-            answer.await.map_err(|error| {
-                let named = Error::new(error.code, format!("cannot {verb} {path:?}: {}", error.message)).in_file(path);
-                error.hint.iter().fold(named, Error::with_hint)
-            })
-        })
+        let named =
+            move |error: Error| error.reworded(format!("cannot {verb} {path:?}: {}", error.message)).in_file(path);
+        Box::pin(async move { answer.await.map_err(named) })
     }
 
     pub(super) async fn ask<T: DeserializeOwned>(

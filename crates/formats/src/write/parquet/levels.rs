@@ -3,8 +3,6 @@
 use dunnart_vector::{Code, Data, DataType, Error, Mask, Result, Spans, Vector};
 use polars_parquet::parquet::encoding::{bitpacked, uleb128};
 
-use crate::write::{elements_within, without_nulls};
-
 /// The entries of a leaf. Those at the greatest definition level have a value.
 #[derive(Clone, Default)]
 pub struct Levels {
@@ -25,7 +23,7 @@ pub fn shred(column: &Vector, ty: &DataType, visit: &mut Visit) -> Result<()> {
 /// Here and below, `vector` has a row for each entry that is defined so far.
 fn optional(vector: &Vector, ty: &DataType, mut levels: Levels, visit: &mut Visit) -> Result<()> {
     levels.define(vector.validity());
-    required(&without_nulls(vector), ty, levels, visit)
+    required(&vector.without_nulls(), ty, levels, visit)
 }
 
 fn required(vector: &Vector, ty: &DataType, levels: Levels, visit: &mut Visit) -> Result<()> {
@@ -34,7 +32,7 @@ fn required(vector: &Vector, ty: &DataType, levels: Levels, visit: &mut Visit) -
         _ => unreachable!("the vector is of its type"),
     };
     let elements = || match vector.flatten().data() {
-        Data::List { spans, elements } => (elements_within(spans, elements), levels.repeated(spans)),
+        Data::List { spans, elements } => (elements.take_spans(spans), levels.repeated(spans)),
         _ => unreachable!("the vector is of its type"),
     };
     match ty {

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use dunnart_formats::ParquetTable;
-use dunnart_vector::{BlockReader, Budget, DataType, Mask, Result, Rows, Storage, Table, Value, Vector};
+use dunnart_vector::{BlockReader, Bounds, Budget, DataType, Mask, Result, Rows, Storage, Table, Value, Vector};
 
 pub struct Random(pub u64);
 
@@ -45,7 +45,7 @@ impl Random {
             (_, Storage::Bool) => Value::Bool(self.below(3) == 0),
             (_, Storage::Float) => Value::Float(f64::from(self.next() as i32 as f32 / 8.0)),
             _ => {
-                let (min, max) = ty.range().unwrap();
+                let Bounds { min, max } = ty.bounds().unwrap();
                 Value::Int(((i128::from(self.next()) << 64 | i128::from(self.next())) >> (128 - bits)).clamp(min, max))
             }
         }
