@@ -13,6 +13,7 @@ mod coerce;
 mod compare;
 mod display;
 mod expr;
+mod frame;
 mod functions;
 mod lambda;
 mod lists;
@@ -30,11 +31,10 @@ pub use aggregate::{Accumulator, AggregateCall, AggregateFunction, Extension, Gr
 pub use clock::Clock;
 pub use coerce::{common_type, wider_type};
 pub use expr::{ColumnId, Comparison, Expr, Kind};
+pub use frame::{Exclude, Frame, FrameBound, FrameUnit};
 pub use functions::quantile::Quantiles;
 pub use functions::{Function, function_names};
 pub use lambda::{BindBody, HigherOrder, Lambda};
 pub use program::{Evaluator, Program};
 pub use reference::{Reference, reference};
-pub use window::{
-    Exclude, Frame, FrameBound, FrameUnit, WindowCall, WindowFunction, is_window_function, window_function_names,
-};
+pub use window::{WindowCall, WindowFunction, is_window_function, window_function_names};

@@ -38,6 +38,19 @@ pub fn update<A: Copy, B: Copy>(targets: &mut [A], values: &[B], apply: impl Fn(
     }
 }
 
+/// Replaces each target whose byte in `chosen` is not zero with the value beside it.
+///
+/// # Panics
+/// If the lengths differ.
+pub fn blend<T: Copy>(targets: &mut [T], values: &[T], chosen: &[i8]) {
+    assert!(targets.len() == values.len() && values.len() == chosen.len());
+    simd! {
+        for ((target, &value), &chosen) in targets.iter_mut().zip(values).zip(chosen) {
+            *target = std::hint::select_unpredictable(chosen != 0, value, *target);
+        }
+    }
+}
+
 /// A bit per value, 64 to a word from the lowest bit up. The unused bits of the last word are zero.
 #[inline]
 pub fn test<A: Copy>(values: &[A], holds: impl Fn(A) -> bool) -> Vec<u64> {

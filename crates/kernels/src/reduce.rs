@@ -198,16 +198,3 @@ pub fn run_extremes<T: Lane, const GREATEST: bool>(values: &[T], ends: &[u32]) -
     });
     each.collect()
 }
-
-/// Replaces each target whose byte in `chosen` is not zero with the value beside it.
-///
-/// # Panics
-/// If the lengths differ.
-pub fn blend<T: Copy>(targets: &mut [T], values: &[T], chosen: &[i8]) {
-    assert!(targets.len() == values.len() && values.len() == chosen.len());
-    simd! {
-        for ((target, &value), &chosen) in targets.iter_mut().zip(values).zip(chosen) {
-            *target = std::hint::select_unpredictable(chosen != 0, value, *target);
-        }
-    }
-}

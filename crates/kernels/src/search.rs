@@ -1,11 +1,8 @@
 //! Searches many strings at once, by one pass over the buffer that they share.
 
+use crate::equal::equal_plain;
 #[cfg(target_arch = "x86_64")]
-use std::arch::x86_64::*;
-
-#[cfg(target_arch = "x86_64")]
-use crate::compare::{register256, register512};
-use crate::each::top_bits;
+use crate::equal::{equal_avx2, equal_avx512};
 use crate::{Level, avx2, avx512, level, ones, positions, test, word_at};
 
 /// A bit for each place where `needle` could start, set if its first, middle and last bytes are there. Three bytes
@@ -25,7 +22,7 @@ fn candidates(haystack: &[u8], needle: &[u8]) -> Vec<u64> {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: `level` returns only levels whose features were detected.
         Level::Avx2 => unsafe { candidates_avx2(&mut words, blocks) },
-        _ => each_block(&mut words, blocks, |block, wanted| top_bits(block.map(|byte| u8::from(byte == wanted) << 7))),
+        _ => each_block(&mut words, blocks, equal_plain),
     }
     for place in places / 64 * 64..places {
         words[place / 64] |= u64::from(probes.iter().all(|(bytes, wanted)| bytes[place] == *wanted)) << (place % 64);
@@ -45,18 +42,13 @@ fn each_block(words: &mut [u64], [first, middle, last]: [Probe; 3], equal: impl 
 
 avx512! {
     fn candidates_avx512(words: &mut [u64], probes: [Probe; 3]) {
-        each_block(words, probes, |block, wanted| {
-            _mm512_cmpeq_epi8_mask(register512(block, 0), _mm512_set1_epi8(wanted as i8))
-        });
+        each_block(words, probes, |block, wanted| equal_avx512(block, wanted));
     }
 }
 
 avx2! {
     fn candidates_avx2(words: &mut [u64], probes: [Probe; 3]) {
-        each_block(words, probes, |block, wanted| {
-            let equal = |half| _mm256_cmpeq_epi8(register256(block, half), _mm256_set1_epi8(wanted as i8));
-            u64::from(_mm256_movemask_epi8(equal(0)) as u32) | u64::from(_mm256_movemask_epi8(equal(1)) as u32) << 32
-        });
+        each_block(words, probes, |block, wanted| equal_avx2(block, wanted));
     }
 }
 

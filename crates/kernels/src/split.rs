@@ -3,12 +3,9 @@
 //! A quote opens a field only at its start, so `5" disk` is plain text. A block whose quotes all stand where they may
 //! is solved by their parity. Any other goes through the state machine that defines the syntax.
 
+use crate::equal::equal_plain;
 #[cfg(target_arch = "x86_64")]
-use std::arch::x86_64::*;
-
-#[cfg(target_arch = "x86_64")]
-use crate::compare::{register256, register512};
-use crate::each::top_bits;
+use crate::equal::{equal_avx2, equal_avx512};
 use crate::{Level, avx2, avx512, level};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +57,7 @@ pub fn split(bytes: &[u8], syntax: &Syntax) -> Split {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: `level` returns only levels whose features were detected.
         Level::Avx2 => unsafe { split_avx2(bytes, syntax) },
-        _ => by_blocks(bytes, syntax, |block, wanted| top_bits(block.map(|byte| u8::from(byte == wanted) << 7))),
+        _ => by_blocks(bytes, syntax, equal_plain),
     }
 }
 
@@ -77,18 +74,13 @@ pub fn split_plainly(bytes: &[u8], syntax: &Syntax) -> Split {
 
 avx512! {
     fn split_avx512(bytes: &[u8], syntax: &Syntax) -> Split {
-        by_blocks(bytes, syntax, |block, wanted| {
-            _mm512_cmpeq_epi8_mask(register512(block, 0), _mm512_set1_epi8(wanted as i8))
-        })
+        by_blocks(bytes, syntax, |block, wanted| equal_avx512(block, wanted))
     }
 }
 
 avx2! {
     fn split_avx2(bytes: &[u8], syntax: &Syntax) -> Split {
-        by_blocks(bytes, syntax, |block, wanted| {
-            let equal = |half| _mm256_cmpeq_epi8(register256(block, half), _mm256_set1_epi8(wanted as i8));
-            u64::from(_mm256_movemask_epi8(equal(0)) as u32) | u64::from(_mm256_movemask_epi8(equal(1)) as u32) << 32
-        })
+        by_blocks(bytes, syntax, |block, wanted| equal_avx2(block, wanted))
     }
 }
 

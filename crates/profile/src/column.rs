@@ -20,8 +20,6 @@ pub(crate) enum Count {
     True,
 }
 
-pub(crate) const COUNT_PATHS: [&str; 5] = ["counts/n", "counts/null", "counts/nan", "counts/inf", "counts/true"];
-
 /// What a value counts as: the places in [`Column::types`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -33,9 +31,6 @@ pub(crate) enum Kind {
     Object,
     Tensor,
 }
-
-pub(crate) const TYPE_PATHS: [&str; 6] =
-    ["types/integral", "types/fractional", "types/boolean", "types/string", "types/object", "types/tensor"];
 
 /// The least and the greatest of no integers.
 pub(crate) const NO_INTS: (i64, i64) = (i64::MAX, -i64::MAX);

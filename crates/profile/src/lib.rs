@@ -9,6 +9,7 @@ mod column;
 mod drift;
 mod feed;
 mod options;
+mod paths;
 mod profile;
 mod sketch;
 mod summary;

@@ -5,16 +5,9 @@ use std::collections::BTreeMap;
 use dunnart_vector::DataType::{self, Float64, Int64, Text};
 use dunnart_vector::{Batch, Code, Error, Field, Result, Value, Vector};
 
-use crate::column::{COUNT_PATHS, TYPE_PATHS};
+use crate::paths::{CONDITIONS, COUNTS, INT_MAX, INT_MIN, ITEMS, MEAN, TYPES, range_path};
 use crate::sketch::{Distribution, Item};
 use crate::{Column, Profile};
-
-pub(crate) const CONDITIONS: &str = "condition_count/";
-pub(crate) const RANGES: &str = "unicode_range/";
-
-pub(crate) fn range_path(range: &str, path: &str) -> String {
-    format!("{RANGES}{range}:{path}")
-}
 
 const QUANTILES: [(&str, f64); 9] = [
     ("distribution/q_01", 0.01),
@@ -70,10 +63,10 @@ fn float(path: &str, value: impl Into<Option<f64>>) -> Figure {
 }
 
 fn figures(column: &Column) -> Vec<Figure> {
-    let counts = COUNT_PATHS.into_iter().zip(column.counts.into_iter().flatten());
-    let counts = counts.chain(TYPE_PATHS.into_iter().zip(column.types.into_iter().flatten()));
+    let counts = COUNTS.into_iter().zip(column.counts.into_iter().flatten());
+    let counts = counts.chain(TYPES.into_iter().zip(column.types.into_iter().flatten()));
     let mut all: Vec<_> = counts.map(|(path, count)| integer(path, count)).collect();
-    all.extend(column.ints.into_iter().flat_map(|(min, max)| [integer("ints/min", min), integer("ints/max", max)]));
+    all.extend(column.ints.into_iter().flat_map(|(min, max)| [integer(INT_MIN, min), integer(INT_MAX, max)]));
     all.extend(column.distribution.iter().flat_map(of_distribution));
     if let Some(cardinality) = &column.cardinality {
         let (lower, upper) = cardinality.bounds(1);
@@ -95,7 +88,7 @@ fn of_distribution(distribution: &Distribution) -> Vec<Figure> {
         integer("distribution/n", distribution.len()),
         float("distribution/min", min),
         float("distribution/max", max),
-        float("distribution/mean", distribution.mean),
+        float(MEAN, distribution.mean),
         float("distribution/stddev", distribution.deviation()),
     ];
     all.extend(QUANTILES.map(|(path, fraction)| float(path, ranks.as_ref().map(|ranks| ranks.quantile(fraction)))));
@@ -109,5 +102,5 @@ fn of_items(items: &[Item]) -> Figure {
         let [upper, lower] = [item.upper, item.lower].map(|count| Value::Int(count.into()));
         Value::Struct([Value::text(&item.value), upper.clone(), upper, lower].into())
     };
-    ("frequent_items/frequent_strings".to_owned(), ty, Value::List(items.iter().map(item).collect()))
+    (ITEMS.to_owned(), ty, Value::List(items.iter().map(item).collect()))
 }

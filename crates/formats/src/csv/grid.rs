@@ -8,8 +8,7 @@ use dunnart_vector::{Budget, Buffer, Mask, Reservation, Result, Rows, Spans, Str
 use super::CsvOptions;
 use super::layout::Layout;
 use super::lines::{unescaped, within_quotes};
-use crate::text::Flaw;
-use crate::text::excerpt;
+use crate::text::{Flaw, excerpt};
 
 pub struct Grid {
     bytes: Buffer<u8>,

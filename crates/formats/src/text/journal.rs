@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::chunks::{TextChunk, TextFile, count_lines};
+use super::file::{TextChunk, TextFile, count_lines};
 use super::guess::Guess;
 
 /// After so many restarts all of the text is sampled, so that a query does not restart once for each column.

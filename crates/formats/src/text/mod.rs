@@ -6,6 +6,7 @@
 
 mod chunks;
 mod column;
+mod file;
 mod guess;
 mod journal;
 mod moment;
@@ -15,8 +16,9 @@ mod reading;
 mod remote;
 mod table;
 
-pub(crate) use chunks::{Chunks, Framing, MAX_RECORD_BYTES, TextChunk, TextFile, check_encoding, count_lines, pause};
+pub(crate) use chunks::{Chunks, pause};
 pub(crate) use column::{TypedColumn, excerpt};
+pub(crate) use file::{Framing, MAX_RECORD_BYTES, TextChunk, TextFile, check_encoding, count_lines};
 pub(crate) use guess::Guess;
 pub use guess::{Spelling, TimeZone};
 pub(crate) use journal::Flaw;

@@ -8,7 +8,8 @@ use dunnart_vector::{
     BlockReader, Budget, Chunk, Error, Field, Pass, Pending, Result, Rows, Statistics, Table, Vector, Zone,
 };
 
-use super::chunks::{Chunks, TextChunk, TextFile};
+use super::chunks::Chunks;
+use super::file::{TextChunk, TextFile};
 use super::origin::Purpose;
 use crate::implied::Implied;
 

@@ -6,18 +6,10 @@ use std::collections::BTreeMap;
 use dunnart_vector::{Code, Error, Result};
 
 use super::messages::{Component, Sketch};
-use crate::column::{COUNT_PATHS, TESTED, TYPE_PATHS};
+use crate::column::TESTED;
+use crate::paths::{CONDITIONS, COUNTS, HLL, INT_MAX, INT_MIN, ITEMS, KLL, M2, MEAN, RANGES, TYPES, range_path};
 use crate::sketch::{Cardinality, Distribution, Items};
-use crate::summary::{CONDITIONS, RANGES, range_path};
 use crate::{Column, MOST_VALUES, corrupt};
-
-const INT_MIN: &str = "ints/min";
-const INT_MAX: &str = "ints/max";
-const KLL: &str = "distribution/kll";
-const MEAN: &str = "distribution/mean";
-const M2: &str = "distribution/m2";
-const HLL: &str = "cardinality/hll";
-const ITEMS: &str = "frequent_items/frequent_strings";
 
 /// Older versions of whylogs did not write these.
 const LATER_COUNTERS: [&str; 4] = ["counts/nan", "counts/inf", "counts/true", "types/tensor"];
@@ -28,10 +20,10 @@ pub(super) fn of_column(column: &Column) -> Written {
     let integer = |n: i64| Component { n: Some(n), ..Component::default() };
     let float = |d: f64| Component { d: Some(d), ..Component::default() };
     let sketch = |image: Vec<u8>| Some(Sketch { image: Some(image) });
-    let mut all = Written::with_capacity(COUNT_PATHS.len() + TYPE_PATHS.len() + 7);
+    let mut all = Written::with_capacity(COUNTS.len() + TYPES.len() + 7);
     let mut put = |path: &'static str, component| all.push((path.into(), component));
-    let counts = COUNT_PATHS.into_iter().zip(column.counts.iter().flatten());
-    for (path, &count) in counts.chain(TYPE_PATHS.into_iter().zip(column.types.iter().flatten())) {
+    let counts = COUNTS.into_iter().zip(column.counts.iter().flatten());
+    for (path, &count) in counts.chain(TYPES.into_iter().zip(column.types.iter().flatten())) {
         put(path, integer(count as i64));
     }
     if let Some((min, max)) = column.ints {
@@ -81,8 +73,7 @@ impl<'a> Components<'a> {
     }
 
     fn into_metrics(mut self) -> Result<Column> {
-        let mut column =
-            Column { counts: self.counters(COUNT_PATHS)?, types: self.counters(TYPE_PATHS)?, ..Column::default() };
+        let mut column = Column { counts: self.counters(COUNTS)?, types: self.counters(TYPES)?, ..Column::default() };
         if self.has_any(&[INT_MIN, INT_MAX]) {
             column.ints = Some((self.take(INT_MIN, |it| it.n)?, self.take(INT_MAX, |it| it.n)?));
         }

@@ -13,10 +13,11 @@ use std::sync::Arc;
 use dunnart_kernels::{self as kernels, Malformed};
 use dunnart_vector::{Data, DataType, Error, Ints, Mask, Result, Spans, Strings, Vector};
 
-use crate::failure::corrupt;
 pub use flat::FlatColumn;
 pub use nested::NestedColumn;
 pub use plain::single_value;
+
+use crate::failure::corrupt;
 
 fn malformed(_: Malformed) -> Error {
     corrupt("the values of a page are malformed, or fewer than it says")
