@@ -36,13 +36,21 @@ const DAYS_BEFORE_EPOCH: i64 = 719_468;
 
 /// The greatest stored value of a date or a timestamp stands for infinity, and its negative for the opposite.
 #[inline]
+fn infinity(ty: &DataType) -> Option<i64> {
+    if *ty == DataType::Date { Some(i32::MAX.into()) } else { ty.is_timestamp().then_some(i64::MAX) }
+}
+
+#[inline]
 pub fn infinity_name(value: i128, ty: &DataType) -> Option<&'static str> {
-    let greatest: i128 = match ty {
-        DataType::Date => i32::MAX.into(),
-        DataType::Timestamp | DataType::TimestampNs | DataType::TimestampTz => i64::MAX.into(),
-        _ => return None,
-    };
+    let greatest = i128::from(infinity(ty)?);
     (value >= greatest || value <= -greatest).then_some(if value > 0 { "infinity" } else { "-infinity" })
+}
+
+/// Reads `infinity`, `-infinity` or `epoch`, as a date or a timestamp.
+pub fn parse_special(text: &[u8], ty: &DataType) -> Option<i64> {
+    let (infinity, (sign, word)) = (infinity(ty)?, text.strip_prefix(b"-").map_or((1, text), |word| (-1, word)));
+    let is_infinite = word.eq_ignore_ascii_case(b"infinity") || word.eq_ignore_ascii_case(b"inf");
+    if is_infinite { Some(sign * infinity) } else { text.eq_ignore_ascii_case(b"epoch").then_some(0) }
 }
 
 /// A day as people write it. The year before 1 is 0.

@@ -44,14 +44,14 @@ fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'"))
 }
 
-/// A value within a list, struct or map: quoted where it could be taken for punctuation or a null.
+/// A value within a list, struct or map: quoted where it could be taken for punctuation, an escape or a null.
 fn member(value: &Value, ty: &DataType) -> String {
     let text = value.display(ty).to_string();
     let is_scalar = !matches!(value, Value::Null | Value::List(_) | Value::Struct(_));
     let is_unclear = text.is_empty()
         || text.trim_ascii() != text
         || text.eq_ignore_ascii_case("null")
-        || text.contains(['"', '\'', '(', ')', ',', ':', '=', '[', ']', '{', '}']);
+        || text.contains(['"', '\'', '(', ')', ',', ':', '=', '[', ']', '{', '}', '\\']);
     if is_scalar && is_unclear { quoted(&text) } else { text }
 }
 

@@ -21,14 +21,14 @@ pub(super) fn parse_boolean(text: &str) -> Option<bool> {
 }
 
 /// Drops the underscores that stand between two digits.
-fn without_separators(text: &str) -> Option<String> {
-    let is_digit_at = |index: usize| text.as_bytes().get(index).is_some_and(u8::is_ascii_hexdigit);
+fn without_separators(text: &str, radix: u32) -> Option<String> {
+    let is_digit_at = |index: usize| text.as_bytes().get(index).is_some_and(|&byte| char::from(byte).is_digit(radix));
     let are_inside = text.match_indices('_').all(|(at, _)| at > 0 && is_digit_at(at - 1) && is_digit_at(at + 1));
     are_inside.then(|| text.replace('_', ""))
 }
 
 pub(super) fn parse_float<F: std::str::FromStr>(text: &str) -> Option<F> {
-    text.parse().ok().or_else(|| without_separators(text)?.parse().ok())
+    text.parse().ok().or_else(|| without_separators(text, 10)?.parse().ok())
 }
 
 /// As [`parse_scaled`], but only for the usual form: a sign, at most 18 digits in all, and no places to round off.
@@ -54,13 +54,13 @@ pub(super) fn parse_integer(text: &str) -> Option<i128> {
         [b'0', b'b' | b'B', next, ..] if next.is_ascii_digit() => 2,
         _ => return text.parse().ok().or_else(|| parse_scaled(text, 0)),
     };
-    i128::from_str_radix(&without_separators(&text[2..])?, radix).ok()
+    i128::from_str_radix(&without_separators(&text[2..], radix)?, radix).ok()
 }
 
 /// The number times ten to the `scale`, rounded.
 pub(super) fn parse_scaled(text: &str, scale: u8) -> Option<i128> {
     if text.contains('_') {
-        return parse_scaled(&without_separators(text)?, scale);
+        return parse_scaled(&without_separators(text, 10)?, scale);
     }
     parse_decimal(text, scale).map(|(value, _)| value)
 }

@@ -5,12 +5,12 @@
 
 use dunnart_kernels as kernels;
 use dunnart_vector::DataType::{self, Date, Interval, Text, Time, Timestamp, TimestampNs, TimestampTz};
-use dunnart_vector::calendar::{MICROS_PER_DAY, NANOS_PER_MICRO};
+use dunnart_vector::calendar::{MICROS_PER_DAY, NANOS_PER_MICRO, parse_special};
 use dunnart_vector::{Ints, Mask, Result, Strings, Vector};
 
 use super::to_text::to_text;
 use crate::Clock;
-use crate::time::infinity::{finite_rows, parse_special, restored, tamed};
+use crate::time::infinity::{finite_rows, restored, tamed};
 use crate::time::{Pattern, Reading, TimeZone, is_point, parse_interval, parse_moment, parse_time};
 
 /// Whether a cast is one of those here.

@@ -189,7 +189,12 @@ fn string_split(call: &Call) -> Result<Vector> {
     let (texts, separators) = (call.strings(0), call.strings(1));
     let search = Search::new(call, &texts, &separators);
     split_each(call, &texts, |row, span, pieces| {
-        search.split(row, span).for_each(|piece| pieces.push(piece));
+        // Empty text has no characters to be split into, but is a piece all the same.
+        if span.is_empty() {
+            pieces.push(span)
+        } else {
+            search.split(row, span).for_each(|piece| pieces.push(piece))
+        }
         Ok(())
     })
 }

@@ -9,7 +9,7 @@ use crate::call::{Call, type_bounds};
 use crate::compare::in_range;
 use crate::merge::merge;
 
-pub(crate) fn infinity(ty: &DataType) -> i64 {
+fn infinity(ty: &DataType) -> i64 {
     type_bounds(ty).max as i64
 }
 
@@ -51,11 +51,4 @@ pub(crate) fn keeping_infinite(call: &Call, at: usize, run: impl Fn(&Call) -> Re
     let mut args = call.args.to_vec();
     args[at] = tamed(&args[at], &finite);
     restored(run(&Call { args: &args, ..*call })?, &call.args[at], finite, call.ty)
-}
-
-/// Reads `infinity`, `-infinity` or `epoch`.
-pub(crate) fn parse_special(text: &[u8], ty: &DataType) -> Option<i64> {
-    let (sign, word) = text.strip_prefix(b"-").map_or((1, text), |word| (-1, word));
-    let is_infinite = word.eq_ignore_ascii_case(b"infinity") || word.eq_ignore_ascii_case(b"inf");
-    if is_infinite { Some(sign * infinity(ty)) } else { text.eq_ignore_ascii_case(b"epoch").then_some(0) }
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use dunnart_vector::parse_decimal;
+use fast_float2::FastFloat;
 
 /// A number without its grouping, and with a point.
 pub struct Number<'a>(Cow<'a, [u8]>);
@@ -78,14 +79,18 @@ impl<'a> Number<'a> {
         str::from_utf8(&self.0).ok()?.parse().ok()
     }
 
-    pub fn float(&self) -> Option<f64> {
+    /// Rounded to the precision of `F`, which has to hold it.
+    pub fn float<F: FastFloat + Into<f64>>(&self) -> Option<f64> {
         let is_spelt_out = || unsigned(&self.0).first().is_some_and(u8::is_ascii_alphabetic);
-        fast_float2::parse(&self.0).ok().filter(|value: &f64| value.is_finite() || is_spelt_out())
+        fast_float2::parse::<F, _>(&self.0)
+            .ok()
+            .map(Into::into)
+            .filter(|value: &f64| value.is_finite() || is_spelt_out())
     }
 
     /// As [`Self::float`], but not for an integer that would come back with other digits.
     pub fn unrounded_float(&self) -> Option<f64> {
-        let (value, digits) = (self.float()?, unsigned(&self.0));
+        let (value, digits) = (self.float::<f64>()?, unsigned(&self.0));
         let is_long_integer = digits.len() > 15 && leading_digits(digits) == digits.len();
         let is_kept =
             || [format!("{}", value.abs()), format!("{:.0}", value.abs())].iter().any(|back| back.as_bytes() == digits);

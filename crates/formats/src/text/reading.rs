@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dunnart_kernels::{self as kernels, Texts, UNREAD};
-use dunnart_vector::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND};
+use dunnart_vector::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND, parse_special};
 use dunnart_vector::{Bounds, DataType, Ints, Mask, Storage, Strings, Value, Vector};
 
 use super::guess::TimeZone;
@@ -108,13 +108,21 @@ impl Reading {
 
     fn float(&self, text: &[u8]) -> Option<f64> {
         let number = self.number(text)?;
-        let value = if self.is_inferred { number.unrounded_float()? } else { number.float()? };
-        let value_of_type = if self.ty == DataType::Float32 { f64::from(value as f32) } else { value };
-        (value_of_type.is_finite() == value.is_finite()).then_some(value_of_type)
+        match self.ty {
+            // By way of a double, it would be rounded twice.
+            DataType::Float32 => number.float::<f32>(),
+            _ if self.is_inferred => number.unrounded_float(),
+            _ => number.float::<f64>(),
+        }
     }
 
     /// The integer that holds a value.
     fn stored(&self, text: &[u8]) -> Option<i128> {
+        self.stored_from_digits(text)
+            .or_else(|| parse_special(text, &self.ty).filter(|_| !self.is_inferred).map(i128::from))
+    }
+
+    fn stored_from_digits(&self, text: &[u8]) -> Option<i128> {
         let micros = |nanos: i128| (!self.is_inferred || nanos % 1000 == 0).then(|| nanos.div_euclid(1000));
         let moment = || match &self.format {
             Some(format) => Moment::parse_as(text, format),

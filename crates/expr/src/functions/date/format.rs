@@ -1,6 +1,7 @@
 //! Dates and times to and from text, by DuckDB's formats or by Spark's patterns.
 
 use dunnart_vector::DataType::{self, Date, Text, Timestamp, TimestampNs, TimestampTz};
+use dunnart_vector::calendar::parse_special;
 use dunnart_vector::{Code, Error, Result, Value, Vector};
 
 use super::session_zone;
@@ -10,7 +11,7 @@ use crate::cast::where_some;
 use crate::functions::signature::{Resolution, Signature, Signature::*};
 use crate::functions::{Function, Shorthand};
 use crate::time::Pattern;
-use crate::time::infinity::{keeping_infinite, parse_special};
+use crate::time::infinity::keeping_infinite;
 
 type Dialect = fn(&str) -> Result<Pattern>;
 const DUCKDB: Dialect = Pattern::from_specifiers;
