@@ -3,6 +3,9 @@
 //! Kernels know nothing of types or nulls. Most are plain loops that [`simd!`] compiles for each instruction set; only
 //! what does not vectorize by itself is written by hand.
 
+// Other processors run only the plain loops, which leaves idle what serves the hand-written ones.
+#![cfg_attr(not(target_arch = "x86_64"), allow(unused))]
+
 mod assembly;
 mod compare;
 mod digits;

@@ -31,7 +31,6 @@ pub fn decompress_in_lanes(input: &[u8], output: &mut [u8], length: usize) -> bo
     in_lanes(input, output, length, false)
 }
 
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 fn in_lanes(input: &[u8], output: &mut [u8], length: usize, only_if_faster: bool) -> bool {
     let output = &mut output[..length + SLACK];
     match level() {
