@@ -3,11 +3,16 @@
 //! Kernels know nothing of types or nulls. Most are plain loops that [`simd!`] compiles for each instruction set; only
 //! what does not vectorize by itself is written by hand.
 
+// Other processors run only the plain loops, which leaves idle what serves the hand-written ones.
+#![cfg_attr(not(target_arch = "x86_64"), allow(unused))]
+
 mod assembly;
 mod compare;
 mod digits;
 mod dispatch;
 mod each;
+mod equal;
+mod escape;
 mod lane;
 mod lookup;
 mod packed;
@@ -28,12 +33,13 @@ pub use digits::{Texts, UNREAD};
 #[cfg(target_arch = "x86_64")]
 use dispatch::load512;
 pub use dispatch::{Level, at_each_level, level, vectorized};
-pub use each::{map, test, test_pairs, update, zip};
+pub use each::{blend, map, test, test_pairs, update, zip};
+pub use escape::{BadEscape, json_escape};
 pub use lane::{Lane, ascends, ascends_strictly, bounds, convert, running_totals};
 pub use lookup::{codes_fit, look_up};
 pub use packed::{Malformed, bit_field, narrow_bytes, varint};
 pub use probe::{BITMAP_PADDING, prefetch, probe_bitmap, refine, word_at};
-pub use reduce::{blend, extreme, masked_float_sum, masked_sum, run_extremes, run_sums};
+pub use reduce::{extreme, masked_float_sum, masked_sum, run_extremes, run_sums};
 pub use runs::Runs;
 pub use search::{Occurrences, test_containing};
 pub use select::{compress, count_ones, gather, ones, positions};

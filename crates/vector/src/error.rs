@@ -4,6 +4,8 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+use crate::url::without_secrets;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What kind of thing went wrong. Programs match on [`Code::name`].
@@ -109,6 +111,11 @@ impl Error {
         Self::internal(format!("the engine panicked: {}", text.unwrap_or("no message")))
     }
 
+    /// Another message, with the same code and hint.
+    pub fn reworded(&self, message: impl Into<String>) -> Self {
+        self.hint.iter().fold(Self::new(self.code, message), Self::with_hint)
+    }
+
     pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.0.hint = Some(hint.into());
         self
@@ -144,6 +151,11 @@ impl Error {
     pub fn in_step(mut self, step: usize) -> Self {
         self.0.step.get_or_insert(step);
         self
+    }
+
+    /// A complaint about SQL may quote a signed URL. One about a value has to show it as it is.
+    pub fn shown_message(&self) -> String {
+        if self.code == Code::Conversion { self.message.clone() } else { without_secrets(&self.message) }
     }
 }
 

@@ -14,7 +14,7 @@ use super::AggregateFunction::{Best, Collect, Tally, Top};
 use super::formula::{Builder, apply, bigint, given};
 use super::ranking::{Criterion, Ranking};
 use super::tally::{COUNT, FIRST, VALUE};
-use super::{AggregateCall, OrderKey};
+use super::{AggregateCall, SortKey};
 use crate::Expr;
 use crate::functions::summary;
 
@@ -30,12 +30,12 @@ pub(super) enum Nulls {
     Skipped,
 }
 
-fn key(expr: Expr, end: End) -> OrderKey {
-    OrderKey { expr, descending: end == End::Greatest, nulls_first: false }
+fn key(expr: Expr, end: End) -> SortKey {
+    SortKey { expr, descending: end == End::Greatest, nulls_first: false }
 }
 
 /// The order in which the call sees its rows.
-fn row_order(of: &Builder) -> Vec<OrderKey> {
+fn row_order(of: &Builder) -> Vec<SortKey> {
     of.call.order.iter().cloned().chain(of.call.position.clone().map(|position| key(position, End::Least))).collect()
 }
 
@@ -47,10 +47,10 @@ struct Ranked {
 
 impl Ranked {
     /// The struct is null where one of the arguments that are `needed` is.
-    fn new(of: &Builder, keys: Vec<OrderKey>, needed: &[usize]) -> Self {
+    fn new(of: &Builder, keys: Vec<SortKey>, needed: &[usize]) -> Self {
         let mut fields = vec![("value".into(), of.arg(0))];
         let mut criteria = Vec::new();
-        for OrderKey { expr, descending, nulls_first } in keys {
+        for SortKey { expr, descending, nulls_first } in keys {
             let field = fields.iter().position(|(_, known)| *known == expr).unwrap_or(fields.len());
             if field == fields.len() {
                 fields.push((format!("key{field}").into(), expr));
@@ -154,7 +154,7 @@ pub(super) fn list_or_empty(of: &mut Builder, distinct: bool) -> Result<Expr> {
 }
 
 pub(super) fn joined(of: &mut Builder) -> Result<Expr> {
-    let separator = of.call.settings.first().cloned().unwrap_or_else(|| Expr::literal(Value::text(","), Text));
+    let separator = of.call.settings.first().cloned().unwrap_or_else(|| Expr::text(","));
     let texts = list(of, Nulls::Skipped, of.call.distinct)?.cast(&List(Text.into()))?;
     Ok(apply(&summary::JOINED, vec![texts, separator], Text))
 }
@@ -170,7 +170,7 @@ fn by_frequency(of: &mut Builder, limit: Expr) -> Expr {
 pub(super) fn mode(of: &mut Builder) -> Result<Expr> {
     if of.call.order.first().is_some_and(|key| key.expr != of.arg(0)) {
         let values = list(of, Nulls::Skipped, false)?;
-        return Expr::call("list_aggregate", vec![values, Expr::literal(Value::text("mode"), Text)]);
+        return Expr::call("list_aggregate", vec![values, Expr::text("mode")]);
     }
     Expr::call("list_extract", vec![by_frequency(of, bigint(1)), bigint(1)])
 }

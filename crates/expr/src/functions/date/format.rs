@@ -1,16 +1,17 @@
 //! Dates and times to and from text, by DuckDB's formats or by Spark's patterns.
 
 use dunnart_vector::DataType::{self, Date, Text, Timestamp, TimestampNs, TimestampTz};
+use dunnart_vector::calendar::parse_special;
 use dunnart_vector::{Code, Error, Result, Value, Vector};
 
-use super::{session_zone, text};
+use super::session_zone;
 use crate::Expr;
 use crate::call::{Call, excerpt};
 use crate::cast::where_some;
 use crate::functions::signature::{Resolution, Signature, Signature::*};
 use crate::functions::{Function, Shorthand};
 use crate::time::Pattern;
-use crate::time::infinity::{keeping_infinite, parse_special};
+use crate::time::infinity::keeping_infinite;
 
 type Dialect = fn(&str) -> Result<Pattern>;
 const DUCKDB: Dialect = Pattern::from_specifiers;
@@ -28,7 +29,7 @@ pub(in crate::functions) static FUNCTIONS: &[Function] = &[
 pub(in crate::functions) static SHORTHANDS: &[Shorthand] = &[Shorthand {
     names: &["strftime"],
     expand: |args| match args {
-        [moment] => Some(Expr::call("strftime", vec![moment.clone(), text("%Y-%m-%d %H:%M:%S.%f")])),
+        [moment] => Some(Expr::call("strftime", vec![moment.clone(), Expr::text("%Y-%m-%d %H:%M:%S.%f")])),
         [format, moment] if format.ty == Text && moment.ty != Text => {
             Some(Expr::call("strftime", vec![moment.clone(), format.clone()]))
         }
