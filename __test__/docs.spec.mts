@@ -1,42 +1,102 @@
-// Runs the `ts` examples of the README and of docs/. A line `expression // => value` is an assertion.
+// The examples and links of the README and of docs/. Those that need a server run in services/docs.spec.mts.
 
-import { execFile } from 'node:child_process'
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
-import { basename, join, resolve } from 'node:path'
-import { promisify } from 'node:util'
+import { existsSync, readFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import test from 'ava'
-import { tpchData } from '../benchmark/tpch/data.mjs'
-import { scratchFolder } from './oracle/settings.mjs'
+import { DuckDB } from '../benchmark/engines/duckdb.mjs'
+import { quote } from '../benchmark/engines/engine.mjs'
+import { USAGE } from '../benchmark/options.mjs'
+import { difference } from '../benchmark/support/answer.mjs'
+import { anchor } from '../scripts/function-reference.mjs'
+import { codeOf, PAGES, textOf } from './docs/pages.mjs'
+import { Project } from './docs/project.mjs'
 
-// The examples run in a project that has the package installed, and the TPC-H tables in `data/`.
-const project = scratchFolder()
-mkdirSync(join(project, 'node_modules'))
-symlinkSync(resolve('.'), join(project, 'node_modules/dunnart'))
-symlinkSync(resolve('node_modules/apache-arrow'), join(project, 'node_modules/apache-arrow'))
-symlinkSync(resolve('node_modules/@duckdb'), join(project, 'node_modules/@duckdb'))
-symlinkSync(await tpchData(project, { scale: 0.01 }), join(project, 'data'))
+const FENCES = /^(ts|ts service|sh|sh clone|sql|text output|text output service|text from=\S+)$/
 
-/** Each example is a scope inside the one before, so it may use earlier names or declare them again. */
-function program(examples: string[]): string {
-  const scopes = examples.map((example) =>
-    example
-      .replace(/^import type .*$/gm, '')
-      .replace(/^import \{([^}]*)\} from ('.*')$/gm, (_, names: string, module: string) => {
-        return `const {${names.replace(/\btype \w+,?/g, '').replaceAll(' as ', ': ')}} = await import(${module})`
-      })
-      .replace(/^( *)(\S.*?) +\/\/ => (.*)$/gm, '$1assertEqual($2, $3)'),
-  )
-  return `import { deepStrictEqual as assertEqual } from 'node:assert'\n${scopes.map((scope) => `{\n${scope}`).join('')}${'}'.repeat(scopes.length)}`
-}
+const pageAt = (path: string) => PAGES.find((page) => page.path === path)!
+const blocks = PAGES.flatMap((page) => page.blocks.map((block) => ({ ...block, path: page.path })))
 
-const pages = ['README.md', ...readdirSync('docs').map((name) => `docs/${name}`)].filter((name) => name.endsWith('.md'))
-for (const page of pages) {
-  const examples = [...readFileSync(page, 'utf8').matchAll(/^```ts\n(.*?)^```$/gms)].map((match) => match[1]!)
-  if (examples.length === 0) continue
-  test(`the examples of ${page} run`, async (t) => {
-    const script = join(project, `${basename(page)}.mts`)
-    writeFileSync(script, program(examples))
-    const args = ['--import', import.meta.resolve('tsx'), script]
-    await t.notThrowsAsync(promisify(execFile)(process.execPath, args, { cwd: project }))
+test('every block is of a kind that is tested', (t) => {
+  for (const { path, fence } of blocks) t.regex(fence, FENCES, path)
+})
+
+for (const page of PAGES) {
+  const typed = codeOf(page, 'ts', 'ts service')
+  if (typed.length > 0) {
+    test.serial(`the examples of ${page.path} type-check`, (t) => t.notThrowsAsync(new Project().typeCheck(typed)))
+  }
+  if (codeOf(page, 'ts', 'sh', 'sql').length === 0) continue
+  test(`the examples of ${page.path} run`, async (t) => {
+    const project = new Project()
+    let printed = ''
+    await t.notThrowsAsync(async () => {
+      printed += await project.run(codeOf(page, 'ts'))
+      for (const script of codeOf(page, 'sh')) printed += await project.shell(script)
+      for (const script of codeOf(page, 'sql')) printed += await project.sql(script)
+    })
+    for (const output of codeOf(page, 'text output')) t.true(printed.includes(output), printed)
   })
 }
+
+test('excerpts are in their files', (t) => {
+  for (const { fence, code } of blocks) {
+    const [, file] = fence.split('from=')
+    if (file) t.true(readFileSync(file, 'utf8').includes(code), file)
+  }
+})
+
+test('the commands for a clone name scripts, workloads and files that exist', (t) => {
+  const { scripts } = JSON.parse(readFileSync('package.json', 'utf8'))
+  const commands = PAGES.flatMap((page) => codeOf(page, 'sh clone')).join('\n')
+  const named = (pattern: RegExp) => [...commands.matchAll(pattern)].map((match) => match[1]!)
+  for (const script of named(/\bnpm (?:run )?([\w:]+)/g)) t.true(script in scripts, script)
+  for (const workload of named(/\bbench -- (\w\S*)/g)) t.regex(USAGE, new RegExp(`^  ${workload} `, 'm'))
+  for (const file of named(/^(?:npx \w+ )?([\w.]+\/\S+)/gm)) t.true(existsSync(file), file)
+})
+
+test('the Dunnart column of migrating.md runs, and its queries give the rows of the DuckDB column', async (t) => {
+  const page = pageAt('docs/migrating.md')
+  const [queries, calls] = page.nodes
+    .filter(({ type }) => type === 'table')
+    .map((table) => table.children!.slice(1).map((row) => row.children!.slice(-2).map(textOf)))
+  const inputs = ['df', 'other']
+  const examples = [
+    codeOf(page, 'ts')[0]!,
+    "import { DataStream } from 'dunnart'",
+    ...calls!.map(
+      ([, call]) => `const result: unknown = ${call}\nif (result instanceof DataStream) await result.collect()`,
+    ),
+    ...inputs.map((name) => `await ${name}.writeParquet('${name}.parquet')`),
+    ...queries!.map(([, call], at) => `await ${call}.writeParquet('${at}.parquet')`),
+  ]
+  const project = new Project()
+  await project.typeCheck(examples)
+  await project.run(examples)
+
+  const duckdb = await DuckDB.open(1)
+  t.teardown(() => duckdb.close())
+  const file = (name: string | number) => join(project.folder, `${name}.parquet`)
+  for (const name of inputs) await duckdb.addTable(name, file(name), 'parquet')
+  for (const [at, [sql]] of queries!.entries()) {
+    t.is(difference(await duckdb.answer(`from ${quote(file(at))}`), await duckdb.answer(sql!)), undefined, sql)
+  }
+})
+
+test('links and their anchors resolve', (t) => {
+  for (const { path, nodes } of PAGES) {
+    for (const { url } of nodes) {
+      if (!url || URL.canParse(url)) continue
+      const [file, fragment] = url.split('#')
+      const target = file ? join(dirname(path), file) : path
+      t.true(existsSync(target), `${path}: ${url}`)
+      if (!fragment) continue
+      const headings = pageAt(target).nodes.filter(({ type }) => type === 'heading')
+      t.true(headings.map(textOf).map(anchor).includes(fragment), `${path}: ${url}`)
+    }
+  }
+})
+
+test('the README lists every page', (t) => {
+  const linked = new Set(pageAt('README.md').nodes.map(({ url }) => url))
+  for (const { path } of PAGES.slice(1)) t.true(linked.has(path), path)
+})

@@ -39,6 +39,13 @@ This page is also a table: \`select usage, description from functions() where fa
 
 const code = (text: string) => `\`${text}\``
 
+/** The fragment that links to a heading, as GitHub makes it. */
+export const anchor = (heading: string) =>
+  heading
+    .toLowerCase()
+    .replace(/[^\w -]/g, '')
+    .replaceAll(' ', '-')
+
 function item({ usage, aliases, description, example, result, as_in_duckdb }: Entry): string {
   const also = aliases.length > 0 ? ` Also ${aliases.map(code).join(', ')}.` : ''
   const shown = result ? code(result) : 'empty text'
@@ -48,11 +55,6 @@ function item({ usage, aliases, description, example, result, as_in_duckdb }: En
 export async function page(registered: Entry[]): Promise<string> {
   const all = registered.filter(({ usage }) => usage)
   const families = [...new Set(all.map(({ family }) => family))]
-  const anchor = (family: string) =>
-    family
-      .toLowerCase()
-      .replace(/[^\w -]/g, '')
-      .replaceAll(' ', '-')
   const sections = families.map((family) => {
     const members = all.filter((entry) => entry.family === family)
     return [`## ${family}`, members[0]!.family_notes, members.map(item).join('\n')].join('\n\n')

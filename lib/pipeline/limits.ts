@@ -1,4 +1,4 @@
-// How large a pipeline may be. docs/pipelines.md states these.
+// How large a pipeline may be. docs/limits.md states these.
 
 import { Refusal, type Span } from './message.js'
 
