@@ -27,7 +27,8 @@ const { shop, orders } = testEngine(duck, {
 
 test.serial('every run of a remote stream refuses a cluster, and takes an engine that is undefined', async (t) => {
   await using cluster = new Cluster({ name: 'idle', async *run() {} })
-  const stream = duck.sql('select 1 as n')
+  await using own = connectDuckDb(':memory:')
+  const stream = own.sql('select 1 as n')
   const runs: ((options: { engine?: Cluster }) => Promise<unknown>)[] = [
     (options) => stream.collect(options),
     (options) => stream.compute(options),
