@@ -56,3 +56,13 @@ test('using S3 prints nothing, and leaves the environment as it was', async (t) 
       .then((count) => console.log('%s %s', String(count), String(Object.keys(process.env).length - before)))`)
   t.deepEqual({ ...output }, { stdout: '1 0\n', stderr: '' })
 })
+
+test('an endpoint in the environment gets the bucket in the path, as one in the options does', async (t) => {
+  const { endpoint, ...s3 } = (await bucket(t, { 'a.csv': 'v\n1\n' })).s3
+  for (const name of ['AWS_ENDPOINT_URL', 'AWS_ENDPOINT_URL_S3']) {
+    // The SDK itself takes care of a numeric address.
+    const { stdout } = await runNode(`process.env.${name} = '${endpoint.replace('127.0.0.1', 'localhost')}'
+      new (require('dunnart').Context)({ s3: ${JSON.stringify(s3)} }).readCsv('s3://b/a.csv').toJson().then(console.log)`)
+    t.is(stdout, '[{"v":1}]\n')
+  }
+})

@@ -22,7 +22,7 @@ export interface S3Options {
   /** `us-east-1` if none is found. Requests follow a bucket to its own region. */
   region?: string
   credentials?: S3Credentials | (() => Promise<S3Credentials>)
-  /** Whether the bucket goes in the path and not in the host's name. By default, it does if there is an `endpoint`. */
+  /** Whether the bucket goes in the path and not in the host's name. By default, it does if an endpoint is set, here or in the environment. */
   forcePathStyle?: boolean
 }
 
@@ -64,7 +64,8 @@ export async function connect({ client, ...options }: S3Options): Promise<Connec
   if (client) return { sdk, client: client as Sdk.S3Client }
   const { credentials } = options
   const config: Sdk.S3ClientConfig = {
-    forcePathStyle: options.endpoint !== undefined,
+    // Other servers seldom have a host name for each bucket, and no variable of the SDK's says so.
+    forcePathStyle: Boolean(options.endpoint || process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL),
     followRegionRedirects: true,
     // Retries, and the number of requests under way, are ours to manage.
     maxAttempts: 1,
