@@ -97,6 +97,7 @@ test('each factory passes at its bound, and fails beyond', (t) => {
     ['distinctNumberInRange', ['n', 3, 3], ['n', 4, 5]],
     ['noMissingValues', ['s'], ['n']],
     ['nullValuesBelowNumber', ['n', 2], ['n', 1]],
+    ['countAboveNumber', ['n', 5], ['n', 6]],
     ['countBelowNumber', ['n', 5], ['n', 4]],
     ['nullPercentageBelowNumber', ['n', 0.2], ['n', 0.19]],
     ['frequentStringsInReferenceSet', ['s', new Set('abcd')], ['s', ['a', 'b']]],

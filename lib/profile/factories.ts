@@ -94,6 +94,11 @@ export function nullValuesBelowNumber(column: string, number: number) {
   return on('counts', column, `has fewer than ${bound(number)} missing values`, (counts) => counts.null < number)
 }
 
+/** It has at least `number` rows. Most other constraints hold of no rows at all. */
+export function countAboveNumber(column: string, number: number) {
+  return on('counts', column, `has at least ${bound(number)} rows`, ({ n }) => n >= number)
+}
+
 /** It has at most `number` rows. */
 export function countBelowNumber(column: string, number: number) {
   return on('counts', column, `has at most ${bound(number)} rows`, ({ n }) => n <= number)
