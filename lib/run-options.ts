@@ -1,4 +1,4 @@
-// The options that every run takes, for those who pass them on among their own.
+// The options that every run takes.
 
 import type { RunOptions } from './stream/job.js'
 

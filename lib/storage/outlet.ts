@@ -2,7 +2,7 @@
 
 import type { Writable } from 'node:stream'
 
-import { QueryError } from '../error.js'
+import { messageOf, QueryError } from '../error.js'
 import { Fault } from './protocol.js'
 
 /** The engine's name for it. */
@@ -41,8 +41,8 @@ export class Outlet {
     this.#stream.off('error', this.#onError).off('close', this.#onClose)
   }
 
-  readonly #onError = (cause: NodeJS.ErrnoException) =>
-    this.#stopRun(new QueryError('IO', `cannot write to the stream: ${cause.message || cause.code}`, { cause }))
+  readonly #onError = (cause: Error) =>
+    this.#stopRun(new QueryError('IO', `cannot write to the stream: ${messageOf(cause)}`, { cause }))
 
   readonly #onClose = () => this.#stopRun(new QueryError('IO', 'cannot write to the stream: it was closed'))
 }

@@ -2,15 +2,16 @@
 
 import type { Writable } from 'node:stream'
 
-import { checkOptions } from '../check.js'
+import { checkCallback, checkOptions } from '../check.js'
 import { invalid } from '../error.js'
+import { isFailure, unwrap } from '../failure.js'
 import { warnOfDoubts } from '../files/doubts.js'
 import { type SkippedRows, warnOfSkipped, withSkipped } from '../files/skipped.js'
 import { Calls } from '../host/calls.js'
 import { type Call, type Failure, Run, type Session } from '../native.js'
+import { RUN_OPTIONS } from '../run-options.js'
 import { Outlet } from '../storage/outlet.js'
 import { Transfers } from '../storage/transfers.js'
-import { isFailure, unwrap } from './failure.js'
 import type { FlatPlan, Step } from './node.js'
 import type { Runtime } from './runtime.js'
 
@@ -38,13 +39,12 @@ export const MOST_THREADS = Symbol('the most threads of a run')
 
 /** `others` names the options that the caller reads itself. */
 export function checkRunOptions(options: RunOptions, others: readonly string[] = []): RunOptions {
-  checkOptions(options, ['signal', 'onProgress', 'onSkippedRows', ...others])
+  checkOptions(options, [...RUN_OPTIONS, ...others])
   const { signal, onProgress, onSkippedRows = warnOfSkipped } = options
-  if (typeof onSkippedRows !== 'function') throw invalid('onSkippedRows', 'a function', onSkippedRows)
+  checkCallback('onSkippedRows', onSkippedRows)
   if (signal !== undefined && typeof signal?.throwIfAborted !== 'function')
     throw invalid('signal', 'an AbortSignal', signal)
-  if (onProgress !== undefined && typeof onProgress !== 'function')
-    throw invalid('onProgress', 'a function', onProgress)
+  if (onProgress !== undefined) checkCallback('onProgress', onProgress)
   return { signal, onProgress, onSkippedRows }
 }
 

@@ -1,1 +1,0 @@
-export { isFailure, unwrap } from '../failure.js'
