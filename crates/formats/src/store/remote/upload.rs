@@ -110,10 +110,10 @@ impl Drop for Uploads {
 
 impl Shared {
     /// The oldest part, while too much is on its way.
-    fn overdue(&self) -> Option<(Pending<'static, Vec<u8>>, Reservation)> {
+    fn overdue(&self, most_parts: usize) -> Option<(Pending<'static, Vec<u8>>, Reservation)> {
         let mut parts = self.under_way.lock();
         let bytes: usize = parts.iter().map(|(_, memory)| memory.bytes()).sum();
-        if parts.len() > MOST_PARTS_UNDER_WAY || bytes > self.store.room() { parts.pop_front() } else { None }
+        if parts.len() > most_parts || bytes > self.store.room() { parts.pop_front() } else { None }
     }
 }
 
@@ -135,7 +135,9 @@ impl Upload {
         let mut memory = store.budget.reservation(self.memory.purpose());
         std::mem::swap(&mut memory, &mut self.memory);
         under_way.lock().push_back((answer, memory));
-        while let Some((answer, _memory)) = self.shared.overdue() {
+        // A stream takes one part at a time, so more would only hold memory for a slow reader.
+        let most_parts = if self.url == HOST_STREAM { 1 } else { MOST_PARTS_UNDER_WAY };
+        while let Some((answer, _memory)) = self.shared.overdue(most_parts) {
             answer.await?;
         }
         Ok(())
