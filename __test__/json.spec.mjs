@@ -157,6 +157,12 @@ test('malformed JSON is an error with its line, even in a value that is not read
   await t.throwsAsync(read('a,b\n1,2\n').schema(), queryError('CORRUPT_FILE', /^<stream>:1: .*found "a,b"/))
 })
 
+test('a stray line before a document is the error, and not the columns that it hides', async (t) => {
+  const document = JSON.stringify([{ id: 1, tags: ['a'] }], null, 2)
+  for (const text of [`// exported today\n${document}`, `\`\`\`json\n${document}\n\`\`\``])
+    await t.throwsAsync(read(text).select('id').toArray(), queryError('CORRUPT_FILE', /^<stream>:1: malformed JSON/))
+})
+
 test('bad rows are dropped only on request, and reported whichever columns are read', async (t) => {
   const text = '{"a":1}\n{"a":2,"lost":\n{"a":"x"}\n7\n{"a":5} oops\n{"a":6}\n'
   const [stream, skipped] = [read(text, { ignoreErrors: true, types: { a: 'BIGINT' } }), []]

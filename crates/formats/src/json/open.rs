@@ -61,7 +61,8 @@ pub async fn open_json(
         keeps_columns: options.records == Some(true) || !options.types.is_empty(),
     };
     let wanted_rows = if journal.wants_all() { Some(usize::MAX) } else { options.sample_rows };
-    let mut sample = Sample { shape: Shape::Unseen, has_objects: options.records, rows: 0, bytes: 0 };
+    let (has_objects, ignores_errors) = (options.records, options.ignore_errors);
+    let mut sample = Sample { shape: Shape::Unseen, has_objects, ignores_errors, rows: 0, bytes: 0 };
     let wanted_rows = if options.types_are_all { Some(1) } else { wanted_rows };
     if !sample.take(&files, &layouts, wanted_rows, &inference, budget).await? && !options.types_are_all {
         journal.may_lack_columns();
@@ -128,12 +129,13 @@ struct Sample {
     shape: Shape,
     /// Unless the user has said, the first record that is not null decides.
     has_objects: Option<bool>,
+    ignores_errors: bool,
     rows: usize,
     bytes: usize,
 }
 
 impl Sample {
-    /// Says whether it read everything. Bad rows are for the scan to report, unless there are no others.
+    /// Says whether it read everything. Bad rows are for the scan to report, unless they may hide the columns.
     async fn take(
         &mut self,
         files: &Arc<[TextFile]>,
@@ -182,6 +184,8 @@ impl Sample {
                 pause().await;
             }
         }
-        first_error.filter(|_| self.rows == 0 && inference.depth > 0).map_or(Ok(is_whole), Err)
+        // After a stray first line, such as a comment, the few lines of a document that parse alone pass for records.
+        let may_hide_columns = self.rows == 0 || (self.has_objects != Some(true) && !self.ignores_errors);
+        first_error.filter(|_| may_hide_columns && inference.depth > 0).map_or(Ok(is_whole), Err)
     }
 }
