@@ -103,7 +103,7 @@ async fn footer_bytes(store: &dyn Store, entry: &Entry) -> Result<(Vec<u8>, u64)
         file.read_at(0, &mut head)?;
         return Err(match head {
             MAGIC => corrupt("it is truncated").with_hint("it may still be being written, or a copy was cut short"),
-            _ => corrupt("it is not a Parquet file"),
+            _ => corrupt("it is not a Parquet file").with_hint("for text, use `readCsv` or `readJson`"),
         });
     }
     let length = u32::from_le_bytes(length) as usize;
