@@ -61,7 +61,7 @@ pub async fn drain(execution: &Arc<Execution>, query: &Query) -> Result<()> {
 /// Runs a query, and keeps its output as a table.
 pub async fn store(execution: &Arc<Execution>, query: &Query) -> Result<StoredTable> {
     let _busy = Busy::new(execution.settings.threads);
-    stored::load(&Scope::unmetered(execution), lower_query(execution, query).await?, query.fields()).await
+    stored::load(&Scope::unmetered(execution), lower_query(execution, query).await?, query.fields().into()).await
 }
 
 /// Starts a query whose output is pulled a batch at a time.

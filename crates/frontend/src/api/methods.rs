@@ -62,7 +62,7 @@ impl Transform {
             _ => return Err(bad_argument("cogroup takes two streams, grouped by equally many keys")),
         }
         each_once("the schema", schema.iter().map(|(name, _)| name))?;
-        Ok(Self { id, sides, schema: parse_fields(schema)?, stateful })
+        Ok(Self { id, sides, schema: parse_fields(&schema)?, stateful })
     }
 }
 

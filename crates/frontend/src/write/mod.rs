@@ -95,7 +95,7 @@ pub(crate) fn query(query: &Query, outline: &Outline, target: &Target, is_questi
         copied_bytes: 0,
     };
     writer.expect_reads(query.nodes().flat_map(rows::read_by).chain(query.output.iter().map(|column| column.id)));
-    let mut ctes = writer.ctes(&query.shared, nodes())?;
+    let mut ctes = writer.ctes(&query.shared, query.nodes())?;
     let mut block = writer.plan(&query.plan)?;
     let mut output = query.output.clone();
     if is_question {
