@@ -81,3 +81,10 @@ test('a key of JSON in another letter case than its column is named', async (t) 
   await tick()
   t.true(warnings.includes('<stream>:1: key "Name" is not read as column "name", as letter case counts in JSON'))
 })
+
+test('a string among the numbers of JSON is named', async (t) => {
+  const prices = ctx.readJson(Buffer.from('{"price":19.9}\n{"price":"n/a"}\n{"price":100}'))
+  t.deepEqual(await tuples(prices), [['19.9'], ['"n/a"'], ['100']])
+  await tick()
+  t.regex(warnings.join('\n'), /^<stream>:2: column "price" is read as text because of the string "n\/a" among/m)
+})

@@ -67,6 +67,11 @@ impl Batch {
         self.columns.iter().map(|column| size_of::<Vector>() + column.bytes()).sum()
     }
 
+    /// See [`Vector::flat_bytes`].
+    pub fn flat_bytes(&self) -> usize {
+        self.columns.iter().map(Vector::flat_bytes).fold(0, usize::saturating_add)
+    }
+
     fn with_each(&self, rows: usize, apply: impl Fn(&Vector) -> Vector) -> Batch {
         Self { columns: self.columns.iter().map(apply).collect(), rows, sequence: self.sequence }
     }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use dunnart_kernels as kernels;
+use dunnart_kernels::{self as kernels, Lane};
 use foldhash::HashMap;
 
-use crate::{Data, Ints, Mask, Result, Spans, Strings, Vector};
+use crate::{Bounds, Data, Ints, Mask, Result, Spans, Strings, Vector, with_width};
 
 impl Vector {
-    /// The rows of all `parts`, of which there is at least one. Strings and list elements are copied, but dictionaries
-    /// of strings stay dictionaries where that is smaller.
+    /// The rows of all `parts`, of which there is at least one. Strings and list elements are copied, but
+    /// dictionaries and constants of strings give a dictionary where that is smaller.
     pub fn concat(parts: &[&Vector]) -> Result<Vector> {
         let values = match concat_dictionaries(parts)? {
             Some(values) => values,
@@ -88,12 +88,16 @@ fn is_small(entries: &Vector, rows: usize) -> bool {
     matches!(entries.data(), Data::Bytes(_)) && entries.len() <= rows.max(ALWAYS_SMALL)
 }
 
-/// `None` unless all parts are dictionaries of strings, with no more entries between them than rows.
+/// `None` unless all parts are dictionaries or constants of strings, with no more entries between them than rows.
 fn concat_dictionaries(parts: &[&Vector]) -> Result<Option<Vector>> {
     let mut first_codes = HashMap::<*const Vector, u32>::default();
     let (mut dictionaries, mut entry_count, mut coded) = (Vec::<&Arc<Vector>>::new(), 0, Vec::new());
     for part in parts {
-        let Data::Dictionary { codes, entries } = part.data() else { return Ok(None) };
+        let (codes, entries) = match part.data() {
+            Data::Dictionary { codes, entries } => (codes.clone(), entries),
+            Data::Constant(value) if is_small(value, 0) => (Ints::repeat(0, part.len()), value),
+            _ => return Ok(None),
+        };
         let first_code = *first_codes.entry(Arc::as_ptr(entries)).or_insert_with(|| {
             // Blocks of one column often list the same few strings.
             if !dictionaries.last().is_some_and(|last| same_few_strings(last, entries)) {
@@ -106,15 +110,19 @@ fn concat_dictionaries(parts: &[&Vector]) -> Result<Option<Vector>> {
     }
     let rows = parts.iter().map(|part| part.len()).sum();
     if let [entries] = dictionaries[..] {
-        let codes = || Ints::concat(&coded.iter().map(|(codes, _)| *codes).collect::<Vec<_>>());
+        let codes = || Ints::concat(&coded.iter().map(|(codes, _)| codes).collect::<Vec<_>>());
         return Ok(is_small(entries, rows).then(|| Vector::dictionary(codes(), Arc::clone(entries))));
     }
     if entry_count > rows || !is_small(dictionaries[0], rows) {
         return Ok(None);
     }
     let entries = Vector::concat(&dictionaries.iter().map(|entries| &***entries).collect::<Vec<_>>())?;
-    let shifted = coded.iter().map(|&(codes, first_code)| {
-        Ints::from_positions(kernels::map(&codes.to_positions(), move |code| code + first_code), entry_count)
+    let bounds = Bounds::new(0, entry_count.saturating_sub(1) as i128);
+    let shifted = coded.iter().map(|(codes, first_code)| {
+        with_width!(bounds.width(), T => {
+            let first_code = T::from_i64((*first_code).into());
+            Ints::new(kernels::map(&codes.to::<T>(), move |code| code.plus(first_code)), bounds)
+        })
     });
     let codes = Ints::concat(&shifted.collect::<Vec<_>>().iter().collect::<Vec<_>>());
     Ok(Some(Vector::dictionary(codes, Arc::new(entries))))

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use dunnart_kernels as kernels;
+use dunnart_kernels::{self as kernels, SHORT_SPAN};
 use polars_buffer::Buffer;
 
 use crate::spans::check_size;
@@ -64,10 +64,9 @@ impl Strings {
     /// Appends one row to `out`. A short one is copied at a fixed size, which takes no call and no branch on its length.
     #[inline(always)]
     pub fn append_row(&self, row: usize, out: &mut Vec<u8>) {
-        const SHORT: usize = 32;
         let span = self.spans.get(row);
-        match self.bytes[span.start..].first_chunk::<SHORT>() {
-            Some(window) if span.len() <= SHORT && out.capacity() - out.len() >= SHORT => {
+        match self.bytes[span.start..].first_chunk::<SHORT_SPAN>() {
+            Some(window) if span.len() <= SHORT_SPAN && out.capacity() - out.len() >= SHORT_SPAN => {
                 let end = out.len() + span.len();
                 out.extend_from_slice(window);
                 out.truncate(end);
@@ -80,7 +79,7 @@ impl Strings {
     pub fn concat(parts: &[&Strings]) -> Result<Self> {
         let total = parts.iter().map(|part| part.spans.total()).sum();
         check_size(total)?;
-        let mut builder = StringsBuilder::with_capacity(parts.iter().map(|part| part.len()).sum(), total);
+        let mut builder = StringsBuilder::with_capacity(parts.iter().map(|part| part.len()).sum(), total + SHORT_SPAN);
         parts.iter().for_each(|part| builder.extend(part));
         builder.finish()
     }
@@ -120,11 +119,8 @@ impl StringsBuilder {
 
     pub fn extend(&mut self, strings: &Strings) {
         let Some(range) = strings.spans.as_one_range() else {
-            for row in 0..strings.len() {
-                kernels::prefetch(&strings.bytes, strings.spans.starts().get(row + AHEAD).map_or(0, |&at| at as usize));
-                self.push_with(|out| strings.append_row(row, out));
-            }
-            return;
+            let spans = (strings.spans.starts(), strings.spans.ends());
+            return kernels::append_spans(&strings.bytes, spans, &mut self.bytes, &mut self.offsets);
         };
         let shift = self.bytes.len().wrapping_sub(range.start) as u32;
         self.offsets.extend(strings.spans.ends().iter().map(|end| end.wrapping_add(shift)));

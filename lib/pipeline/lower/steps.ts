@@ -56,7 +56,7 @@ function take(input: Step, operation: Operation<'take'>, { keepsOrder }: Setting
   const place = unusedPrefix('_place', columns)
   return after(
     input,
-    withColumns([[place, over(call('row_number'), [], [])]]),
+    { op: 'position', name: place },
     ...best([...keys, { expr: column(place), descending: true }]),
     ...(by.length > 0 ? [] : [ascending([place])]),
     { op: 'drop', columns: [place] },

@@ -19,6 +19,9 @@ use crate::Rows;
 const CHUNK_ROWS: usize = 32 * 1024;
 const CHUNK_BYTES: usize = 4 << 20;
 
+/// So many rows are not worth copying to make a larger chunk.
+const LONE_ROWS: usize = 12 * 1024;
+
 pub struct Output {
     pub fields: Arc<[Field]>,
     pub chunks: Vec<Chunk>,
@@ -40,18 +43,14 @@ struct Gathered {
 impl Gathered {
     fn push(&mut self, batch: Batch) {
         self.rows += batch.rows;
-        self.bytes = self.bytes.saturating_add(flat_bytes(&batch));
+        // A constant or a dictionary may take far more once each row has its own copy.
+        self.bytes = self.bytes.saturating_add(batch.flat_bytes());
         self.batches.push(batch);
     }
 
     fn is_full(&self) -> bool {
         self.rows >= CHUNK_ROWS || self.bytes >= CHUNK_BYTES
     }
-}
-
-/// A constant or a dictionary may take far more once each row has its own copy, so this is reserved before any is made.
-fn flat_bytes(batch: &Batch) -> usize {
-    batch.columns.iter().map(Vector::flat_bytes).fold(0, usize::saturating_add)
 }
 
 fn joined(batches: Vec<Batch>) -> Result<Batch> {
@@ -114,7 +113,8 @@ impl Form {
 
 impl Output {
     pub(crate) fn of(fields: &[Field], batches: Vec<Batch>, budget: &Budget) -> Result<Self> {
-        let _memory = budget.reserve("the result", batches.iter().map(flat_bytes).fold(0, usize::saturating_add))?;
+        let _memory =
+            budget.reserve("the result", batches.iter().map(Batch::flat_bytes).fold(0, usize::saturating_add))?;
         Ok(Self { fields: fields.into(), chunks: vec![Form::Arrow.chunk(batches, fields)?] })
     }
 }
@@ -153,7 +153,7 @@ async fn in_chunks<T: Send + 'static>(
 ) -> Result<Vec<T>> {
     let mut groups: Vec<Gathered> = Vec::new();
     for batch in batches.into_iter().filter(|batch| batch.rows > 0) {
-        if groups.last().is_none_or(Gathered::is_full) {
+        if groups.last().is_none_or(|group| group.is_full() || group.rows.max(batch.rows) >= LONE_ROWS) {
             groups.push(Gathered::default());
         }
         groups.last_mut().expect("there is a group with room").push(batch);

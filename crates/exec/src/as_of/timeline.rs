@@ -5,7 +5,7 @@ use std::sync::Arc;
 use dunnart_expr::Expr;
 use dunnart_kernels as kernels;
 use dunnart_plan::SortKey;
-use dunnart_vector::{Batch, Buffer, DataType, Reservation, Result, Vector, Width, with_lanes};
+use dunnart_vector::{Batch, Buffer, DataType, Reservation, Result, Vector, Width};
 
 use super::search::{are_close, bisect_each, count_before};
 use super::{PURPOSE, positional};
@@ -13,7 +13,7 @@ use crate::execution::Scope;
 use crate::key::as_ints;
 use crate::output::concat_columns;
 use crate::pipeline::Pipeline;
-use crate::sort::sort;
+use crate::sort::{Direction, are_sorted, sort};
 use crate::source::{Collected, Morsels};
 
 /// The rows in a stable order by their time, which is never null.
@@ -23,9 +23,7 @@ pub(super) async fn in_time_order(
     types: &[DataType],
     time: usize,
 ) -> Result<(Batch, Reservation)> {
-    let times: Vec<Vector> = held.batches.iter().map(|batch| batch.columns[time].clone()).collect();
-    let meet_in_order = times.windows(2).all(|pair| pair[0].value(pair[0].len() - 1) <= pair[1].value(0));
-    if !meet_in_order || scope.map(times, |times| Ok(ascends(&times))).await?.contains(&false) {
+    if !are_sorted(scope, &held.batches, &[(time, Direction::default())]).await? {
         let columns = positional(types);
         let ids = columns.iter().filter_map(Expr::as_column).collect();
         let unsorted = Pipeline::new(scope, Morsels::of(scope, Arc::new(held)), ids);
@@ -34,13 +32,6 @@ pub(super) async fn in_time_order(
         held = sorted.collect(scope, PURPOSE).await?;
     }
     concat_columns(scope, held, types).await
-}
-
-fn ascends(times: &Vector) -> bool {
-    match as_ints(times) {
-        Some(times) => with_lanes!(times, times => kernels::ascends(times)),
-        None => times.values().is_sorted(),
-    }
 }
 
 pub(super) struct Timeline {

@@ -9,26 +9,63 @@ use crate::execution::Scope;
 use crate::pipeline::{Pipeline, Sink};
 use crate::source::Collected;
 
+/// A morsel's batches are joined while they are still in the cache, up to so many or this size.
+const JOINED_BATCHES: usize = 4;
+const JOINED_BYTES: usize = 4 << 20;
+
+/// How many batches may wait with the pages that they came from.
+const MOST_PINNING: usize = 16;
+
 struct Collect {
+    joined_rows: usize,
     budget: Budget,
     purpose: &'static str,
     /// Of all workers.
     bytes: AtomicUsize,
 }
 
-impl Sink for Collect {
-    type Local = Collected;
+struct Collector {
+    held: Collected,
+    /// The latest batches of the present morsel, and their rows and bytes.
+    pending: (Vec<Batch>, usize, usize),
+}
 
-    fn start(&self) -> Collected {
-        Collected { batches: Vec::new(), memory: self.budget.reservation(self.purpose) }
+impl Collector {
+    fn join_pending(&mut self) -> Result<()> {
+        match &std::mem::take(&mut self.pending).0[..] {
+            [] => {}
+            [only] => self.held.batches.push(only.detached()?),
+            several => self.held.batches.push(Batch::concat(several)?),
+        }
+        Ok(())
+    }
+}
+
+impl Sink for Collect {
+    type Local = Collector;
+
+    fn start(&self) -> Collector {
+        let held = Collected { batches: Vec::new(), memory: self.budget.reservation(self.purpose) };
+        Collector { held, pending: Default::default() }
     }
 
-    fn push(&self, local: &mut Collected, batch: Batch) -> Result<()> {
+    fn push(&self, local: &mut Collector, batch: Batch) -> Result<()> {
         let bytes = batch.bytes();
-        local.memory.grow(bytes)?;
+        local.held.memory.grow(bytes)?;
         self.bytes.fetch_add(bytes, Relaxed);
-        local.batches.push(batch.detached()?);
-        Ok(())
+        let flat_bytes = batch.flat_bytes();
+        if local.pending.2.saturating_add(flat_bytes) > JOINED_BYTES {
+            local.join_pending()?;
+        }
+        let (batches, rows, size) = &mut local.pending;
+        (*rows, *size) = (*rows + batch.rows, *size + flat_bytes);
+        // A thin batch may pin far more than it holds, and many could be waiting.
+        batches.push(if batch.rows * MOST_PINNING < self.joined_rows { batch.detached()? } else { batch });
+        if *rows >= self.joined_rows { local.join_pending() } else { Ok(()) }
+    }
+
+    fn end_morsel(&self, local: &mut Collector, _: u64) -> Result<()> {
+        local.join_pending()
     }
 }
 
@@ -66,8 +103,12 @@ impl Pipeline {
 
     /// `purpose` is what an out-of-memory error will name.
     pub(crate) async fn collect(self, scope: &Scope, purpose: &'static str) -> Result<Collected> {
-        let sink = Arc::new(Collect { budget: scope.budget().clone(), purpose, bytes: AtomicUsize::new(0) });
+        let (joined_rows, budget) = (JOINED_BATCHES * scope.batch_rows(), scope.budget().clone());
+        let sink = Arc::new(Collect { joined_rows, budget, purpose, bytes: AtomicUsize::new(0) });
         let locals = self.run(scope, &sink).await.map_err(|error| sink.explained(error))?;
-        Ok(Collected::in_sequence(locals, scope.budget().reservation(purpose)))
+        // A worker that was told to stop has not ended its morsel.
+        let finish = |mut local: Collector| local.join_pending().map(|()| local.held);
+        let parts = locals.into_iter().map(finish).collect::<Result<_>>()?;
+        Ok(Collected::in_sequence(parts, scope.budget().reservation(purpose)))
     }
 }

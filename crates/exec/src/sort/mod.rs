@@ -1,4 +1,5 @@
 //! Sorts. A sample cuts the keys into ranges, the rows are dealt to those in parallel, and each range is then sorted.
+//! Rows that come in order are passed on as they are.
 //!
 //! Order: by the keys, and ties as in the input. Memory: all rows, and 16 bytes more for each. What does not
 //! fit is spilled.
@@ -13,10 +14,12 @@ mod top;
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use dunnart_expr::Expr;
+use dunnart_kernels as kernels;
 use dunnart_plan::SortKey;
-use dunnart_vector::{Batch, DataType, Result};
+use dunnart_vector::{Batch, Data, DataType, Result, with_lanes};
 
 pub(crate) use self::bar::TextBar;
 pub(crate) use self::codes::{fits_long_codes, order_codes};
@@ -77,7 +80,13 @@ pub(crate) async fn restore_order(scope: &Scope, input: Pipeline, columns: &[Exp
     sort(scope, input.giving(positional_ids(columns.len())), &columns[1..], &[position]).await
 }
 
-async fn sort_held(scope: &Scope, held: Collected, columns: &SortColumns) -> Result<Morsels> {
+async fn sort_held(scope: &Scope, mut held: Collected, columns: &SortColumns) -> Result<Morsels> {
+    if are_sorted(scope, &held.batches, &columns.keys).await? {
+        held.memory.expect(0);
+        let (count, rows, given) = (held.batches.len(), held.rows(), columns.given.clone());
+        let held = Arc::new(held);
+        return Ok(Morsels::new(scope, count, rows, move |morsel| Ok(held.batches[morsel].project(&given))));
+    }
     let (all, mut memory) = concat_columns(scope, held, &columns.types()).await?;
     memory.grow(all.rows * size_of::<Entry>())?;
     memory.expect(0);
@@ -110,8 +119,41 @@ impl Execution {
 
 /// Whether some rows, of which there are few, are in the order of `keys` as they are.
 pub(crate) fn is_sorted(rows: &Batch, keys: &[(usize, Direction)]) -> bool {
+    if let Some(&(at, Direction { descending: false, .. })) = keys.first()
+        && let (Data::Int(lead), None) = (rows.columns[at].data(), rows.columns[at].validity())
+    {
+        let ascends = with_lanes!(lead, lead => kernels::ascends(lead));
+        if !ascends || keys.len() == 1 || with_lanes!(lead, lead => kernels::ascends_strictly(lead)) {
+            return ascends;
+        }
+    }
     let order = RowOrder::new(rows, keys);
     order.entries(0..rows.rows).is_sorted_by(|a, b| order.precedes(a, b))
+}
+
+/// As [`is_sorted`], for many batches. Their first and last rows tell of most that are not.
+pub(crate) async fn are_sorted(scope: &Scope, batches: &[Batch], keys: &[(usize, Direction)]) -> Result<bool> {
+    const GLANCE: usize = 8;
+    let places: Vec<usize> = keys.iter().map(|(at, _)| *at).collect();
+    let keys: Vec<_> = keys.iter().map(|(_, direction)| *direction).enumerate().collect();
+    let batches: Vec<Batch> =
+        batches.iter().filter(|batch| batch.rows > 0).map(|batch| batch.project(&places)).collect();
+    if batches.len() > 1 {
+        let ends = |batch: &Batch| batch.take(&[0, batch.rows as u32 - 1]);
+        for some in [&batches[..GLANCE.min(batches.len())], &batches] {
+            if !is_sorted(&Batch::concat(&some.iter().map(ends).collect::<Vec<_>>())?, &keys) {
+                return Ok(false);
+            }
+        }
+    }
+    let failed = AtomicBool::new(false);
+    let check = move |batch: Batch| {
+        let glance = batch.slice(0..GLANCE.min(batch.rows));
+        let holds = !failed.load(Relaxed) && is_sorted(&glance, &keys) && is_sorted(&batch, &keys);
+        failed.fetch_or(!holds, Relaxed);
+        Ok(holds)
+    };
+    Ok(!scope.map(batches, check).await?.contains(&false))
 }
 
 /// Rows that have been dealt to `count` ranges of keys.
@@ -130,7 +172,7 @@ impl Sorting {
         let deal = move |range| {
             let entries = dealer.entries(range);
             let (rows, ranges) = order_by_target(&dealer.places(&entries, &borders), count);
-            Ok((dunnart_kernels::gather(&entries, &rows), ranges))
+            Ok((kernels::gather(&entries, &rows), ranges))
         };
         Ok(Self { order, count, chunks: scope.map(ranges(all.rows, 8 * scope.batch_rows()).collect(), deal).await? })
     }

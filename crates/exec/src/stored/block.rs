@@ -1,15 +1,13 @@
 //! One block of a stored table: its columns in their most compact form, and what was observed of them.
 
-use std::sync::Arc;
-
 use dunnart_kernels as kernels;
 use dunnart_vector::{
     Batch, Budget, Data, Ints, Reservation, Result, Strings, Value, Vector, Zone, float_of_key, with_lanes,
 };
 
+use super::dictionary::as_dictionary;
 use super::distinct::DistinctSketch;
-use crate::execution::ranges;
-use crate::key::{Interner, as_ints};
+use crate::key::as_ints;
 
 pub(super) struct Block {
     pub(super) rows: Batch,
@@ -31,18 +29,6 @@ impl Block {
         let rows = Batch::new(all.columns.iter().map(encode).collect::<Result<_>>()?, all.rows);
         let memory = budget.reserve("a table in memory", rows.bytes() + rows.columns.len() * size_of::<Facts>())?;
         Ok(Self { facts: rows.columns.iter().map(Facts::new).collect(), rows, memory })
-    }
-
-    /// Uses the dictionaries of `before` where they are equal, so that work cached for one block serves the next.
-    pub(super) fn share_dictionaries(&mut self, before: &Block) {
-        for (column, before) in self.rows.columns.iter_mut().zip(&before.rows.columns) {
-            if let (Data::Dictionary { codes, entries }, Data::Dictionary { entries: shared, .. }) =
-                (column.data(), before.data())
-                && entries.strings().iter().eq(shared.strings().iter())
-            {
-                *column = Vector::dictionary(codes.clone(), Arc::clone(shared)).and_valid(column.validity().cloned());
-            }
-        }
     }
 }
 
@@ -75,25 +61,6 @@ fn narrow(column: &Vector) -> Ints {
         let (min, max) = (kernels::Lane::from_i128(bounds.min), kernels::Lane::from_i128(bounds.max));
         Ints::narrow(kernels::map(values, move |value| value.clamp(min, max)))
     })
-}
-
-/// `None` if too few strings repeat. Entries are sorted, so that blocks with the same strings get the same codes.
-fn as_dictionary(column: &Vector) -> Result<Option<Vector>> {
-    const STEP: usize = 2048;
-    let (mut interner, mut parts) = (Interner::default(), Vec::new());
-    for range in ranges(column.len(), STEP) {
-        parts.push(interner.intern(&column.slice(range.clone()))?);
-        if interner.len() > column.len() / 4 || interner.len() * 20 > range.end * 19 {
-            return Ok(None);
-        }
-    }
-    let strings = interner.finish()?;
-    let mut order: Vec<u32> = (0..strings.len() as u32).collect();
-    order.sort_unstable_by_key(|&id| strings.get(id as usize));
-    let mut codes = vec![0; order.len()];
-    (0..).zip(&order).for_each(|(code, &id)| codes[id as usize] = code);
-    let codes = Ints::from_positions(codes, order.len()).look_up(&Ints::concat(&parts.iter().collect::<Vec<_>>()));
-    Ok(Some(Vector::dictionary(codes, Arc::new(Strings::concat(&[&strings.take(&order)])?.into()))))
 }
 
 impl Facts {

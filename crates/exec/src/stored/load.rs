@@ -6,6 +6,7 @@ use dunnart_vector::{Batch, Budget, Field, Reservation, Result, Sequence};
 
 use super::StoredTable;
 use super::block::Block;
+use super::dictionary::share_dictionaries;
 use crate::execution::Scope;
 use crate::pipeline::{Pipeline, Sink};
 
@@ -75,12 +76,8 @@ pub(crate) async fn load(scope: &Scope, input: Pipeline, fields: Arc<[Field]>) -
         Piece::Block(block) => Ok(*block),
         Piece::Loose(batches) => Block::new(&batches, &budget),
     };
-    let mut blocks: Vec<Arc<Block>> = Vec::new();
-    for mut block in scope.map(pieces, encode).await? {
-        blocks.last().into_iter().for_each(|before| block.share_dictionaries(before));
-        blocks.push(Arc::new(block));
-    }
-    let table = StoredTable::new(fields, blocks);
+    let blocks = share_dictionaries(scope, scope.map(pieces, encode).await?).await?;
+    let table = StoredTable::new(fields, blocks.into_iter().map(Arc::new).collect());
     let summed = table.clone();
     scope.map((0..table.fields.len()).collect(), move |column| Ok(_ = summed.summary(column))).await?;
     Ok(table)

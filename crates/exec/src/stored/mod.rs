@@ -1,6 +1,7 @@
 //! Tables in memory: rows in the order given, in blocks whose columns are narrow integers or dictionaries where they can be.
 
 mod block;
+mod dictionary;
 mod distinct;
 mod load;
 mod narrowed;

@@ -178,8 +178,12 @@ fn list_value(call: &Call) -> Result<Vector> {
     if call.args.is_empty() {
         return Ok(Vector::list(spans, Vector::empty(&DataType::Null)));
     }
-    let by_row = (0..call.rows).flat_map(|row| (0..call.args.len()).map(move |at| (at * call.rows + row) as u32));
-    Ok(Vector::list(spans, Vector::concat(&call.args.iter().collect::<Vec<_>>())?.take(&by_row.collect::<Vec<_>>())))
+    let mut by_row = vec![0; call.rows * call.args.len()];
+    for at in 0..call.args.len() {
+        let places = by_row.iter_mut().skip(at).step_by(call.args.len());
+        places.zip((at * call.rows) as u32..).for_each(|(place, from)| *place = from);
+    }
+    Ok(Vector::list(spans, Vector::concat(&call.args.iter().collect::<Vec<_>>())?.take(&by_row)))
 }
 
 fn list_extract(call: &Call) -> Result<Vector> {

@@ -13,7 +13,8 @@ use crate::unit::{DAYS_PER_MONTH, Unit};
 impl Cursor<'_> {
     #[inline]
     fn date(&mut self) -> Option<i32> {
-        let sign = if self.eat_byte(b'-') { -1 } else { 1 };
+        // ISO 8601 writes a plus before a year past 9999, and so do our results.
+        let sign = if !self.eat_byte(b'+') && self.eat_byte(b'-') { -1 } else { 1 };
         let year = sign * self.number(7)?;
         let separator = [b'-', b'/', b' '].into_iter().find(|&separator| self.eat_byte(separator))?;
         let month = self.number(2)?;

@@ -10,9 +10,10 @@ use super::JsonLayout;
 use super::convert::{Converter, Failure, Misfit, placed};
 use super::fault::Expected;
 use super::members::{Cells, Members};
-use super::node::Keys;
+use super::node::{Keys, Node};
 use super::records::Records;
-use crate::text::{Flaw, Journal, Parser, TextChunk, TextFile};
+use super::scanner::Kind;
+use crate::text::{Flaw, Journal, Parser, TextChunk, TextFile, excerpt};
 
 pub struct Columns {
     pub keys: Keys,
@@ -91,6 +92,7 @@ impl Reader {
             self.note_other_case(&members, columns);
         }
         let cells = placed(members, keys, !columns.is_empty()).map_err(|misfit| self.error(&misfit, false))?;
+        self.note_strays(&cells, columns, rows);
         self.memory.resize(cells.iter().map(Cells::bytes).sum())?;
         self.values = Values::Members(cells);
         Ok(rows)
@@ -108,6 +110,29 @@ impl Reader {
                 let doubt = format!("key {key:?} is not read as column {name:?}, as letter case counts in JSON");
                 journal.doubt(name, || Some(files[self.chunk.file].remark(&self.chunk, first, &doubt)));
             }
+        }
+    }
+
+    /// One string among numbers makes their column JSON text, which sorts and compares as numbers do not.
+    fn note_strays(&self, cells: &[Cells], columns: &[usize], rows: usize) {
+        let JsonParser { columns: all, journal, files, .. } = &*self.parser;
+        for &column in columns {
+            let Some((name, Node::Json)) = all.keys.nodes.get(column).filter(|_| !all.declared[column]) else {
+                continue;
+            };
+            journal.doubt(name, || {
+                let values = cells[column].spans(0..rows);
+                let kinds = self.records.document.kinds(&values);
+                let count = |kind: Kind| kinds.iter().filter(|&&own| own == kind).count();
+                let first = kinds.iter().position(|&kind| kind == Kind::String);
+                let stray = values.get(first.filter(|_| count(Kind::Number) > count(Kind::String))?);
+                let shown = excerpt(&self.chunk.bytes[stray.start + 1..stray.end - 1]);
+                let doubt = format!(
+                    "column {name:?} is read as text because of the string {shown} among its numbers: use `try_cast`, \
+                     or set the column's type in `types`, with `ignoreErrors` to leave such rows out"
+                );
+                Some(files[self.chunk.file].remark(&self.chunk, stray.start, &doubt))
+            });
         }
     }
 

@@ -44,6 +44,7 @@ pub enum Operation {
     Dataset(u32),
     Remote(RemoteTable),
     Border,
+    Position(String),
     Select(Box<Select>),
     WithColumns(Vec<(String, ast::Expr)>),
     Drop(Vec<String>),
@@ -139,6 +140,7 @@ fn operation(node: Node, translator: &mut Translator) -> Result<(Operation, Vec<
         Node::Dataset { id } => (Operation::Dataset(id), Vec::new()),
         Node::Remote(table) => (Operation::Remote(table), Vec::new()),
         Node::Border { input } => (Operation::Border, vec![input]),
+        Node::Position { input, name } => (Operation::Position(name), vec![input]),
         Node::Filter { input, predicate } => filter(input, translator.expr(predicate)?),
         Node::FilterSql { input, text } => filter(input, parse::expression(&text)?),
         Node::Select { input, columns } => {

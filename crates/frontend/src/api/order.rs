@@ -51,6 +51,7 @@ impl Order {
             | Node::WithColumnsSql { .. }
             | Node::Limit { .. }
             | Node::Border { .. }
+            | Node::Position { .. }
             | Node::Shift(_) => Self::OfInput,
             _ => Self::Lost,
         }

@@ -69,6 +69,11 @@ pub enum Node {
     Border {
         input: NodeId,
     },
+    /// Adds a column that ascends with the order of the rows.
+    Position {
+        input: NodeId,
+        name: String,
+    },
     Filter {
         input: NodeId,
         predicate: ExprId,

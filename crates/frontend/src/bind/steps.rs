@@ -80,6 +80,11 @@ impl<'a> Binder<'a> {
             },
             Operation::Remote(table) => self.remote(table),
             Operation::Border => Ok(input()),
+            Operation::Position(name) => {
+                let (plan, columns) = input().into_parts();
+                let (plan, position) = self.positioned(plan);
+                Ok(Relation::new(plan, columns.into_iter().chain([Column { name: name.as_str().into(), ..position }])))
+            }
             Operation::Files(source) => self.files(source),
             Operation::Dataset(id) => self.scan(DATASET, self.catalog.dataset(*id)?),
             Operation::Select(select) => self.api_select(input(), select, key.is_some()),

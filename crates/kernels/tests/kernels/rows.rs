@@ -122,3 +122,31 @@ fn an_assembly_with_a_gap_is_refused() {
     assembly.write(1, 0..1);
     assembly.finish();
 }
+
+proptest! {
+    #![proptest_config(crate::seeded(200))]
+
+    #[test]
+    fn spans_are_copied_back_to_back(
+        bytes in vec(any::<u8>(), 0..200),
+        cuts in vec((any::<u8>(), 0..50_usize), 0..100),
+        room in 0..3000_usize,
+    ) {
+        let span = |&(start, len): &(u8, usize)| {
+            let start = usize::from(start) % (bytes.len() + 1);
+            (start as u32, bytes.len().min(start + len) as u32)
+        };
+        let (starts, ends): (Vec<u32>, Vec<u32>) = cuts.iter().map(span).unzip();
+        let (mut expected, mut expected_ends) = (vec![7], vec![1]);
+        for (&start, &end) in starts.iter().zip(&ends) {
+            expected.extend_from_slice(&bytes[start as usize..end as usize]);
+            expected_ends.push(expected.len() as u32);
+        }
+        at_each_level(|| {
+            let (mut out, mut offsets) = (Vec::with_capacity(room), vec![1]);
+            out.push(7);
+            kernels::append_spans(&bytes, (&starts, &ends), &mut out, &mut offsets);
+            assert_eq!((&out, &offsets), (&expected, &expected_ends));
+        });
+    }
+}

@@ -15,7 +15,8 @@ use crate::{Code, Data, DataType, Error, Int, Interval, Mask, Result, Spans, Str
 
 /// An array of [`to_arrow_type`], whose bitmaps and offsets start at zero at every depth.
 ///
-/// Numbers that already have their type's width share the vector's buffer. Everything else is a fresh copy.
+/// Numbers that already have their type's width share the vector's buffer, as do strings that fill theirs in order.
+/// Everything else is a fresh copy.
 pub fn to_arrow(vector: &Vector, ty: &DataType) -> Result<Box<dyn Array>> {
     export(vector, ty, to_arrow_type(ty))
 }
@@ -35,8 +36,12 @@ fn export(vector: &Vector, ty: &DataType, arrow: ArrowDataType) -> Result<Box<dy
         Data::Float(values) => PrimitiveArray::new(arrow, values.clone(), validity).boxed(),
         Data::Bytes(values) => {
             let spans = emptied_at_nulls(&values.spans, vector.validity());
-            let offsets = offsets(&spans)?;
-            let bytes = Strings::concat(&[&Strings::new(spans, values.bytes.clone())])?.bytes;
+            let mut values = Strings::new(spans, values.bytes.clone());
+            if values.spans.as_one_range() != Some(0..values.bytes.len()) {
+                check_offset(values.spans.total())?;
+                values = Strings::concat(&[&values])?;
+            }
+            let (offsets, bytes) = (offsets(&values.spans)?, values.bytes);
             match ty {
                 DataType::Text => Utf8Array::try_new(arrow, offsets, bytes, validity).map_err(rejected)?.boxed(),
                 _ => BinaryArray::new(arrow, offsets, bytes, validity).boxed(),
@@ -110,24 +115,30 @@ pub(super) fn bitmap(mask: &Mask) -> Bitmap {
 
 fn emptied_at_nulls(spans: &Spans, validity: Option<&Mask>) -> Spans {
     let Some(valid) = validity else { return spans.clone() };
-    let ends = spans.iter().enumerate().map(|(row, span)| if valid.get(row) { span.end } else { span.start } as u32);
-    Spans::new(spans.starts().to_vec(), ends.collect::<Vec<_>>())
+    let mut ends = spans.starts().to_vec();
+    kernels::blend(&mut ends, spans.ends(), &valid.to_bytes());
+    if ends == spans.ends() { spans.clone() } else { Spans::new(spans.starts().to_vec(), ends) }
 }
 
 /// The offsets of the spans, once they lie back to back.
 fn offsets(spans: &Spans) -> Result<OffsetsBuffer<i32>> {
-    if i32::try_from(spans.total()).is_err() {
-        let message = "one column of a batch holds more than 2 GiB of text or list elements";
-        return Err(Error::new(Code::LimitExceeded, message).with_hint("select shorter values"));
-    }
+    check_offset(spans.total())?;
     let mut offsets = Vec::with_capacity(spans.len() + 1);
-    let mut total = 0;
-    offsets.push(total);
-    offsets.extend(spans.iter().map(|span| {
-        total += span.len() as i32;
-        total
-    }));
+    offsets.push(0);
+    match spans.as_one_range() {
+        Some(range) => offsets.extend(spans.ends().iter().map(|end| (end - range.start as u32) as i32)),
+        None => offsets.extend(spans.iter().scan(0, |total, span| {
+            *total += span.len() as i32;
+            Some(*total)
+        })),
+    }
     offsets.try_into().map_err(rejected)
+}
+
+fn check_offset(total: usize) -> Result<()> {
+    let message = "one column of a batch holds more than 2 GiB of text or list elements";
+    let refusal = |_| Error::new(Code::LimitExceeded, message).with_hint("select shorter values");
+    i32::try_from(total).map(drop).map_err(refusal)
 }
 
 fn rejected(reason: impl std::fmt::Display) -> Error {

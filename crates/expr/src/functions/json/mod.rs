@@ -153,6 +153,9 @@ fn query(call: &Call, answer: fn(&Tape, &[Option<Id>]) -> Result<Vector>) -> Res
     }
     let takes_wildcards = varying.is_none() && gives_lists && call.types[1] == Text;
     read_documents(call, |tape, roots, first| {
+        if let ([path], None, false) = (&paths[..], varying, gives_lists) {
+            return answer(tape, &roots.iter().map(|&root| path.follow(tape, root)).collect::<Vec<_>>());
+        }
         let (mut found, mut offsets) = (Vec::with_capacity(roots.len()), vec![0]);
         for (row, &root) in (first..).zip(roots) {
             if let Some(argument) = varying {

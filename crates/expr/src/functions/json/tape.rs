@@ -81,12 +81,15 @@ impl<'a> Tape<'a> {
     /// Adds the document at a span of the buffer, and gives its root. `None` if it is malformed.
     pub fn read(&mut self, span: Range<usize>) -> Option<Id> {
         let (bytes, root) = (&self.bytes[..span.end], self.nodes.len() as Id);
+        // Whole words are read, so the last string of a document is looked for a little past its end.
+        let onward = &self.bytes[..self.bytes.len().min(span.end + size_of::<u64>())];
+        let string = |at: usize| string(onward, at).filter(|&(_, end)| end <= span.end);
         let (mut at, mut open, mut closer) = (span.start, Id::MAX, 0);
         loop {
             let first = skip_space(bytes, &mut at)?;
             let mut follows_value = !matches!(first, b'[' | b'{');
             if follows_value {
-                let (kind, end) = if first == b'"' { string(bytes, at) } else { word(bytes, at) }?;
+                let (kind, end) = if first == b'"' { string(at) } else { word(bytes, at) }?;
                 at = self.push(kind, at, end);
             } else {
                 let kind = if first == b'[' { Kind::Array } else { Kind::Object };
@@ -116,7 +119,7 @@ impl<'a> Tape<'a> {
                     return None;
                 }
                 if closer == b'}' {
-                    let (kind, end) = (next == b'"').then(|| string(bytes, at))??;
+                    let (kind, end) = (next == b'"').then(|| string(at))??;
                     at = self.push(kind, at, end);
                     skip_space(bytes, &mut at).filter(|&colon| colon == b':')?;
                     at += 1;
@@ -164,7 +167,8 @@ impl<'a> Tape<'a> {
     /// The first value that an object has for a key.
     #[inline]
     pub fn member(&self, id: Id, key: &[u8]) -> Option<Id> {
-        self.children_of(Kind::Object, id).find(|value| *self.string(value - 1) == *key)
+        let could_be = |id: Id| self.span(id).len() == key.len() + "\"\"".len() || self.kind(id) == Kind::Escaped;
+        self.children_of(Kind::Object, id).find(|value| could_be(value - 1) && *self.string(value - 1) == *key)
     }
 
     /// What a string says.

@@ -1,0 +1,58 @@
+//! Copies scattered spans of bytes back to back.
+
+use crate::prefetch;
+
+/// A span of at most this many bytes is copied at a fixed size, which takes no call and no branch on its length.
+pub const SHORT_SPAN: usize = 32;
+
+/// How many spans ahead the copy asks for their bytes.
+const AHEAD: usize = 16;
+
+/// Appends each `bytes[starts[i]..ends[i]]` to `out`, and where it ends there to `offsets`. It is quickest if `out` has
+/// room for all and [`SHORT_SPAN`] more.
+///
+/// # Panics
+/// If a span is not within `bytes`.
+pub fn append_spans(bytes: &[u8], (starts, ends): (&[u32], &[u32]), out: &mut Vec<u8>, offsets: &mut Vec<u32>) {
+    // The last spans of a buffer cannot be read past, and those of a small dictionary come up again and again.
+    if bytes.len() <= 4 * starts.len() {
+        assert!(crate::bounds(ends).is_none_or(|(_, last)| last as usize <= bytes.len()));
+        return copy::<false>(&[bytes, &[0; SHORT_SPAN]].concat(), (starts, ends), out, offsets);
+    }
+    copy::<true>(bytes, (starts, ends), out, offsets);
+}
+
+fn copy<const FAR: bool>(bytes: &[u8], (starts, ends): (&[u32], &[u32]), out: &mut Vec<u8>, offsets: &mut Vec<u32>) {
+    assert_eq!(starts.len(), ends.len());
+    offsets.reserve(starts.len());
+    let slots = &mut offsets.spare_capacity_mut()[..starts.len()];
+    crate::simd! {
+        // Kept out of the vector, where each byte that is written could change them for all that the compiler knows.
+        let (mut first, mut len, mut capacity) = (out.as_mut_ptr(), out.len(), out.capacity());
+        for (row, (slot, (&start, &end))) in slots.iter_mut().zip(starts.iter().zip(ends)).enumerate() {
+            if FAR {
+                prefetch(bytes, starts.get(row + AHEAD).map_or(0, |&at| at as usize));
+            }
+            let (start, count) = (start as usize, end.wrapping_sub(start) as usize);
+            match bytes.get(start..start + SHORT_SPAN) {
+                Some(window) if count <= SHORT_SPAN && len + SHORT_SPAN <= capacity => {
+                    // SAFETY: `first` and `capacity` are those of `out`, which has room for the window after `len`
+                    // bytes. It is borrowed mutably, so it does not overlap `bytes`.
+                    unsafe { first.add(len).copy_from_nonoverlapping(window.as_ptr(), SHORT_SPAN) };
+                }
+                _ => {
+                    // SAFETY: `len` only ever grows by bytes that have just been written within the capacity.
+                    unsafe { out.set_len(len) };
+                    out.extend_from_slice(&bytes[start..end as usize]);
+                    (first, capacity) = (out.as_mut_ptr(), out.capacity());
+                }
+            }
+            len += count;
+            slot.write(len as u32);
+        }
+        // SAFETY: as above.
+        unsafe { out.set_len(len) };
+    };
+    // SAFETY: the loop wrote one of the reserved slots for each start.
+    unsafe { offsets.set_len(offsets.len() + starts.len()) };
+}
