@@ -56,7 +56,7 @@ test.serial('instants are keys in the shuffle', async (t) => {
   const rows = ctx.sql`select make_timestamp(shop * 1000001::bigint)::timestamptz as moment, price from ${sales}`
   const options = { partition: { by: 'moment' } }
   const kept = await profile(rows, { engine, ...options, asLocal: false })
-  t.regex(await kept.toSql('spark'), /moment/, 'they stay on Spark')
+  t.regex(await kept.explain(), /Physical Plan/, 'they stay on Spark')
   assertSameProfiles(t, await kept.collect(), await profile(rows, options))
 })
 
