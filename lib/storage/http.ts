@@ -1,6 +1,5 @@
 // Files on web servers. They are read by ranges, or else copied once to a temporary file.
 
-import { randomUUID } from 'node:crypto'
 import { type FileHandle, open, unlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { unescape } from 'node:querystring'
@@ -88,7 +87,7 @@ export class Web {
       name: '',
       size,
       modified: Date.parse(first.headers.get('last-modified') ?? '') || 0,
-      tag: version === null ? randomUUID() : `${url.href} ${version}`,
+      tag: version === null ? crypto.randomUUID() : `${url.href} ${version}`,
       async *read(start, end, signal) {
         const response = await get(`bytes=${start}-${end - 1}`, signal)
         if (response.status === 416) throw Fault.changed()
@@ -110,7 +109,7 @@ export class Web {
 
   /** The copy has no name once it is open, so nothing is left of it however the process ends. */
   async #copied(response: Response, progressed: () => void): Promise<RemoteFile> {
-    const path = join(this.#storage.tempDir, `dunnart-${randomUUID()}`)
+    const path = join(this.#storage.tempDir, `dunnart-${crypto.randomUUID()}`)
     const copy = await open(path, 'wx+', 0o600).catch(cannotCopy)
     let size = 0
     try {

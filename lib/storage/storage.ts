@@ -1,7 +1,5 @@
 // What the runs of one context share to reach remote files.
 
-import { randomUUID } from 'node:crypto'
-
 import type { Confinement } from './confinement.js'
 import { checkS3Options, connect, type Connection, type S3Options } from './s3-client.js'
 
@@ -20,7 +18,7 @@ export class Storage {
 
   /** The same URL may name another object in another context. */
   get id(): string {
-    return (this.#id ??= randomUUID())
+    return (this.#id ??= crypto.randomUUID())
   }
 
   /** A worker takes that of its driver, so that both know an object's versions by the same tags. */

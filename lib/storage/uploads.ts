@@ -1,7 +1,5 @@
 // The files of one write to S3. Each is a multipart upload, which nobody sees until it is completed.
 
-import { randomUUID } from 'node:crypto'
-
 import type { CompletedPart } from '@aws-sdk/client-s3'
 
 import { parseS3 } from './location.js'
@@ -35,7 +33,7 @@ function leaving(error: unknown, what: string, hint: string): Fault {
 }
 
 export class Uploads {
-  readonly #id = randomUUID()
+  readonly #id = crypto.randomUUID()
   readonly #storage: Storage
   readonly #buckets: Buckets
   /** Those that are not complete, by URL. */

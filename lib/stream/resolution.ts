@@ -12,6 +12,9 @@ import { flatten, type FlatPlan, LateStep, Step } from './node.js'
 import type { RemoteTable } from './remote.js'
 import type { Runtime } from './runtime.js'
 
+/** Nobody is left to read its stack, which takes long to capture. */
+const ENDED = new QueryError('ABORTED', 'the run has ended')
+
 const STAND_IN = 'late stream '
 
 /** Reads a table that no catalog has, so that the engine tells which runs reach the stream registered as `key`. */
@@ -198,7 +201,7 @@ export class Resolution {
   }
 
   #end(): void {
-    this.#shared.controller.abort(new QueryError('ABORTED', 'the run has ended'))
+    this.#shared.controller.abort(ENDED)
     for (const cleanup of this.#shared.cleanups.splice(0)) cleanup()
   }
 }

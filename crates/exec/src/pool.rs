@@ -22,6 +22,9 @@ const STACK_BYTES: usize = 256 << 20;
 /// How long an idle worker stays awake in mid-query. The gap between two phases is shorter than a wake-up.
 const PATIENCE: Duration = Duration::from_micros(300);
 
+/// Likewise for one worker between queries. A program often sends its next query as soon as it has an answer.
+const PATIENCE_BETWEEN: Duration = Duration::from_micros(100);
+
 /// How long a task runs before it gives way. A short query ends within its first turn.
 const TURN: Duration = Duration::from_millis(1);
 
@@ -145,7 +148,8 @@ impl Pool {
         let mut state = self.state.lock();
         if state.len() == 0 {
             state.spinning += 1;
-            MutexGuard::unlocked(&mut state, || self.linger());
+            let is_first = state.spinning == 1;
+            MutexGuard::unlocked(&mut state, || self.linger(is_first));
             state.spinning -= 1;
         }
         loop {
@@ -157,9 +161,10 @@ impl Pool {
         }
     }
 
-    fn linger(&self) {
-        let since = Instant::now();
-        while self.queued.load(Relaxed) == 0 && self.running_phases.load(Relaxed) > 0 && since.elapsed() < PATIENCE {
+    fn linger(&self, is_first: bool) {
+        let (since, between) = (Instant::now(), if is_first { PATIENCE_BETWEEN } else { Duration::ZERO });
+        let patience = || if self.running_phases.load(Relaxed) > 0 { PATIENCE } else { between };
+        while self.queued.load(Relaxed) == 0 && since.elapsed() < patience() {
             std::thread::yield_now();
         }
     }

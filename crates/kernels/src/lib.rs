@@ -44,5 +44,5 @@ pub use reduce::{extreme, masked_float_sum, masked_sum, run_extremes, run_sums};
 pub use runs::Runs;
 pub use search::{Occurrences, test_containing};
 pub use select::{compress, count_ones, gather, ones, positions};
-pub use spans::{SHORT_SPAN, append_spans};
+pub use spans::{SHORT_SPAN, append_spans, first_bytes};
 pub use split::{Split, Syntax, parity, split, split_plainly};

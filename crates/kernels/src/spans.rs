@@ -1,4 +1,6 @@
-//! Copies scattered spans of bytes back to back.
+//! Spans of bytes, read at a fixed size wherever their buffer goes on.
+
+use std::ops::Range;
 
 use crate::prefetch;
 
@@ -55,4 +57,14 @@ fn copy<const FAR: bool>(bytes: &[u8], (starts, ends): (&[u32], &[u32]), out: &m
     };
     // SAFETY: the loop wrote one of the reserved slots for each start.
     unsafe { offsets.set_len(offsets.len() + starts.len()) };
+}
+
+/// The first 16 bytes of a span, with zeros past its end, as a number that orders as they do.
+#[inline]
+pub fn first_bytes(bytes: &[u8], span: Range<usize>) -> u128 {
+    // Reading on into the next string and masking it off is faster than a copy of varying length.
+    let (bytes, len) = (bytes.get(span.start..).unwrap_or_default(), span.len().min(16));
+    let padded = || std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0));
+    let past_end = u128::MAX.checked_shr(8 * len as u32).unwrap_or(0);
+    u128::from_be_bytes(bytes.first_chunk().copied().unwrap_or_else(padded)) & !past_end
 }

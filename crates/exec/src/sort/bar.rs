@@ -7,7 +7,7 @@ use dunnart_expr::{ColumnId, Comparison, Evaluator, Expr, Program};
 use dunnart_kernels as kernels;
 use dunnart_vector::{Batch, Data, Mask, Result, Storage, Value, Vector};
 
-use super::order::{Direction, first_bytes};
+use super::order::Direction;
 use crate::positional_ids;
 
 /// Rows that tie in so many keys are let through.
@@ -71,10 +71,10 @@ impl TextBar {
         let (strings, loses) = (column.strings(), if self.descending { Ordering::Less } else { Ordering::Greater });
         let (bytes, bar) = (strings.bytes.as_slice(), &*self.bytes);
         // Most strings lose by their first bytes, which compare as one number.
-        let lead = first_bytes(bar, 0..bar.len());
+        let lead = kernels::first_bytes(bar, 0..bar.len());
         let reaches = move |start: u32, end: u32| {
             let span = start as usize..end as usize;
-            first_bytes(bytes, span.clone()).cmp(&lead).then_with(|| bytes[span].cmp(bar)) != loses
+            kernels::first_bytes(bytes, span.clone()).cmp(&lead).then_with(|| bytes[span].cmp(bar)) != loses
         };
         Mask::from_words(kernels::test_pairs(strings.spans.starts(), strings.spans.ends(), reaches), column.len())
     }

@@ -274,17 +274,7 @@ impl Values {
 #[inline]
 fn leading_bytes(strings: &Strings, row: usize, depth: usize) -> Entry {
     let span = strings.spans.get(row);
-    first_bytes(&strings.bytes, span.start + depth..span.end)
-}
-
-/// The first 16 bytes of a span, with zeros past its end.
-#[inline]
-pub(super) fn first_bytes(bytes: &[u8], span: Range<usize>) -> Entry {
-    // Reading on into the next string and masking it off is faster than a copy of varying length.
-    let (bytes, len) = (bytes.get(span.start..).unwrap_or_default(), span.len().min(16));
-    let padded = || std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0));
-    let past_end = Entry::MAX.checked_shr(8 * len as u32).unwrap_or(0);
-    Entry::from_be_bytes(bytes.first_chunk().copied().unwrap_or_else(padded)) & !past_end
+    kernels::first_bytes(&strings.bytes, span.start + depth..span.end)
 }
 
 /// Copies short strings that lie far apart, so that they fit in the cache.

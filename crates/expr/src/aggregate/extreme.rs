@@ -145,6 +145,8 @@ impl<const GREATEST: bool> Accumulator for IntervalExtreme<GREATEST> {
 /// Where a group's string lies, in room that it keeps until a longer one comes.
 #[derive(Clone, Copy, Default)]
 struct Berth {
+    /// Its first eight bytes, which settle most comparisons.
+    lead: u64,
     start: usize,
     len: u32,
     /// Zero until the group has a string.
@@ -164,9 +166,14 @@ impl<const GREATEST: bool> Accumulator for StringExtreme<GREATEST> {
         berths.resize(groups, Berth::default());
         grouping.for_each(arg.validity(), |row, group| {
             grouping.prefetch(row, berths);
-            let (value, berth) = (strings.get(row), &mut berths[group]);
-            let best = &bytes[berth.start..][..berth.len as usize];
+            let berth = &mut berths[group];
+            let lead = (kernels::first_bytes(&strings.bytes, strings.spans.get(row)) >> u64::BITS) as u64;
+            if berth.room > 0 && if GREATEST { lead < berth.lead } else { lead > berth.lead } {
+                return;
+            }
+            let (value, best) = (strings.get(row), &bytes[berth.start..][..berth.len as usize]);
             if berth.room == 0 || if GREATEST { value > best } else { value < best } {
+                berth.lead = lead;
                 berth.len = value.len() as u32;
                 if berth.room < berth.len.max(1) {
                     // Doubling keeps what a group leaves behind below what it holds.

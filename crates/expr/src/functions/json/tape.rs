@@ -83,13 +83,12 @@ impl<'a> Tape<'a> {
         let (bytes, root) = (&self.bytes[..span.end], self.nodes.len() as Id);
         // Whole words are read, so the last string of a document is looked for a little past its end.
         let onward = &self.bytes[..self.bytes.len().min(span.end + size_of::<u64>())];
-        let string = |at: usize| string(onward, at).filter(|&(_, end)| end <= span.end);
         let (mut at, mut open, mut closer) = (span.start, Id::MAX, 0);
         loop {
             let first = skip_space(bytes, &mut at)?;
             let mut follows_value = !matches!(first, b'[' | b'{');
             if follows_value {
-                let (kind, end) = if first == b'"' { string(at) } else { word(bytes, at) }?;
+                let (kind, end) = if first == b'"' { string_within(onward, at..span.end) } else { word(bytes, at) }?;
                 at = self.push(kind, at, end);
             } else {
                 let kind = if first == b'[' { Kind::Array } else { Kind::Object };
@@ -119,7 +118,7 @@ impl<'a> Tape<'a> {
                     return None;
                 }
                 if closer == b'}' {
-                    let (kind, end) = (next == b'"').then(|| string(at))??;
+                    let (kind, end) = if next == b'"' { string_within(onward, at..span.end)? } else { return None };
                     at = self.push(kind, at, end);
                     skip_space(bytes, &mut at).filter(|&colon| colon == b':')?;
                     at += 1;
@@ -210,14 +209,14 @@ pub(super) fn plain_length(bytes: &[u8]) -> usize {
     length + bytes[length..].iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..0x20)).count()
 }
 
-/// The kind and the end of the string whose quote is at `start`.
+/// The kind and the end of the string whose quote is at the start of `room`, if it ends there too.
 #[inline(always)]
-fn string(bytes: &[u8], start: usize) -> Option<(Kind, usize)> {
-    let (mut at, mut kind) = (start + 1, Kind::String);
+fn string_within(bytes: &[u8], room: Range<usize>) -> Option<(Kind, usize)> {
+    let (mut at, mut kind) = (room.start + 1, Kind::String);
     loop {
         at += plain_length(&bytes[at..]);
         match *bytes.get(at)? {
-            b'"' => return Some((kind, at + 1)),
+            b'"' => return (at < room.end).then_some((kind, at + 1)),
             b'\\' => (at, kind) = (at + json_escape(&bytes[at..]).ok()?.1, Kind::Escaped),
             _ => return None,
         }
