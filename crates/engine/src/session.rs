@@ -139,7 +139,7 @@ impl Session {
 
     pub async fn open(self, source: Source) -> Result<Cursor> {
         let (session, run) = (&self, &source.run);
-        let open = |query| async move {
+        let open = |query: Query| async move {
             let (fields, budget) = (query.fields(), session.0.budget.clone());
             let cursor = Cursor::new(fields, dunnart_exec::stream(session.begin(run, false)?, query), budget);
             // Until its first rows are out, a query of text may start again.
