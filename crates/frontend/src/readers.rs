@@ -1,7 +1,7 @@
 //! Files as a request names them: a quoted path, or a call such as `read_csv('a.csv', header = true)`.
 
 use dunnart_expr::Expr;
-use dunnart_vector::{Code, Error, Result, Value, shown_path};
+use dunnart_vector::{Code, DataType, Error, Result, Value, shown_path};
 use serde::Deserialize;
 use serde_json::Value as Json;
 use sqlparser::ast::{self, FunctionArg, FunctionArgExpr};
@@ -150,7 +150,12 @@ pub fn constant(expr: &ast::Expr, params: &[Expr]) -> Result<Json> {
             ast::Value::Boolean(value) => (*value).into(),
             ast::Value::Number(digits, _) => digits.parse::<i64>().map_err(|_| misuse())?.into(),
             ast::Value::Placeholder(placeholder) => {
-                literal::parameter(placeholder, params)?.as_literal().and_then(json).ok_or_else(misuse)?
+                let param = literal::parameter(placeholder, params)?;
+                let unfit = || {
+                    let message = format!("{placeholder} is {}, which a path or an option cannot be", param.ty);
+                    Error::new(Code::InvalidArgument, message)
+                };
+                param.as_literal().and_then(|value| json(value, &param.ty)).ok_or_else(unfit)?
             }
             text => text.clone().into_string().ok_or_else(misuse)?.into(),
         },
@@ -158,11 +163,12 @@ pub fn constant(expr: &ast::Expr, params: &[Expr]) -> Result<Json> {
     })
 }
 
-fn json(value: &Value) -> Option<Json> {
+/// A decimal or a time is stored as an integer, but is not that number.
+fn json(value: &Value, ty: &DataType) -> Option<Json> {
     Some(match value {
         Value::Bool(value) => (*value).into(),
-        Value::Int(value) => i64::try_from(*value).ok()?.into(),
-        Value::List(values) => values.iter().map(json).collect::<Option<_>>()?,
+        Value::Int(value) if ty.is_integer() => i64::try_from(*value).ok()?.into(),
+        Value::List(values) => values.iter().map(|value| json(value, &ty.element()?)).collect::<Option<_>>()?,
         _ => value.as_text()?.into(),
     })
 }

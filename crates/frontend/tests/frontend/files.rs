@@ -39,6 +39,9 @@ fn options_are_constants() {
         json!(files[0].options),
         json!([["header", true], ["skip", 2], ["sep", ";"], ["types", [["id", "INT"]]]])
     );
+    let skipping = |count| parse("from read_csv('a', skip = $1)", json!([{ "type": "number", "value": count }]));
+    assert_eq!(json!(skipping("15").unwrap().files(&World::new())[0].options), json!([["skip", 15]]));
+    assert_eq!(skipping("1.5").unwrap_err().code, Code::InvalidArgument);
     for text in ["from read_csv('a', skip = 1 + 1)", "from read_csv('a', true)", "from read_csv([])"] {
         assert_eq!(parse(text, json!([])).unwrap_err().code, Code::InvalidArgument, "{text}");
     }
