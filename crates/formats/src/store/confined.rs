@@ -3,7 +3,7 @@
 //! A path is judged by where it leads, and before anything is looked up there. So a refusal is the same whether or
 //! not the file exists, and a link that leads out is refused whatever lies behind it.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 use std::sync::Arc;
 
 use dunnart_vector::{Code, Error, Pending, Result};
@@ -42,7 +42,14 @@ impl ConfinedStore {
 
 impl Fence {
     fn holds(&self, path: &Path) -> bool {
-        real_path(path).is_ok_and(|real| self.roots.iter().any(|root| real.starts_with(root)))
+        !self.is_on_other_server(path)
+            && real_path(path).is_ok_and(|real| self.roots.iter().any(|root| real.starts_with(root)))
+    }
+
+    /// Merely to look for links in `\\server\share`, Windows would log in to that server.
+    fn is_on_other_server(&self, path: &Path) -> bool {
+        let Some(Component::Prefix(start)) = path.components().next() else { return false };
+        !matches!(start.kind(), Prefix::Disk(_)) && !self.roots.iter().any(|root| root.starts_with(start.as_os_str()))
     }
 
     /// Whether a `..` that steps back from a folder outside succeeds would tell whether that exists.

@@ -82,27 +82,35 @@ impl Store for LocalStore {
 
 /// Where a path leads, with no link or `..` left in it, whether or not anything is there.
 pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    let mut real = PathBuf::new();
+    follow(&mut real, &std::path::absolute(path)?, &mut 0).map(|()| real)
+}
+
+/// Moves `real` along `path`, and counts the `links` on the way.
+fn follow(real: &mut PathBuf, path: &Path, links: &mut usize) -> io::Result<()> {
     const MOST_LINKS: usize = 40;
-    let (mut real, mut rest, mut links) = (PathBuf::new(), std::path::absolute(path)?, 0);
-    loop {
-        let mut parts = rest.components();
-        let Some(part) = parts.next() else { return Ok(real) };
-        let mut after = parts.as_path().to_owned();
+    for part in path.components() {
         match part {
             Component::CurDir => {}
             Component::ParentDir => _ = real.pop(),
-            _ => real.push(part),
-        }
-        if let Ok(target) = fs::read_link(&real) {
-            links += 1;
-            if links > MOST_LINKS {
-                return Err(io::Error::other("its links go round in circles"));
+            Component::Prefix(_) | Component::RootDir => real.push(part),
+            // On Windows, pushing a name such as `C:` would start the path afresh.
+            Component::Normal(name) if Path::new(name).components().next() != Some(part) => {
+                return Err(ErrorKind::InvalidFilename.into());
             }
-            real.pop();
-            after = target.join(after);
+            Component::Normal(name) => {
+                real.push(name);
+                let Ok(target) = fs::read_link(&real) else { continue };
+                *links += 1;
+                if *links > MOST_LINKS {
+                    return Err(io::Error::other("its links go round in circles"));
+                }
+                real.pop();
+                follow(real, &target, links)?;
+            }
         }
-        rest = after;
     }
+    Ok(())
 }
 
 /// All that is not a folder, at any depth.

@@ -1,6 +1,7 @@
 //! Writes files on this machine under hidden names, and renames them once all are whole.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -118,6 +119,7 @@ impl Changes {
                 Err(cause) => return Err(cause),
             }
         }
+        check_spelling(folder)?;
         // What replaces a file is private until it takes over that file's permissions.
         let hidden = match replaced {
             Some(_) => hidden_name().tempfile_in(folder)?.into_temp_path(),
@@ -137,9 +139,9 @@ impl Changes {
                 );
             }
         }
-        while let Some((hidden, path)) = self.files.pop() {
+        while let Some((mut hidden, path)) = self.files.pop() {
             let is_last = self.files.is_empty();
-            let replace = || {
+            let mut replace = || {
                 match fs::metadata(&path) {
                     Ok(replaced) => {
                         inherit(&hidden, &replaced)?;
@@ -151,7 +153,8 @@ impl Changes {
                     }
                     Err(_) => undo.push(Undo::Remove(path.clone())),
                 }
-                Ok(hidden.persist(&path)?)
+                // Unlike `persist`, this takes long paths on Windows, and replaces a file that a query has open.
+                fs::rename(&hidden, &path).map(|()| hidden.disable_cleanup(true))
             };
             replace().map_err(|cause| failure(&path, cause))?;
         }
@@ -187,6 +190,19 @@ impl Undo {
                 kept.disable_cleanup(has_failed);
             }
         }
+    }
+}
+
+/// Windows and macOS take `kind=a` for a folder `kind=A` that is there, so its rows would be read back with that value.
+fn check_spelling(folder: &Path) -> io::Result<()> {
+    let is_partition = |name: &OsStr| name.as_encoded_bytes().contains(&b'=');
+    if !is_partition(folder.as_os_str()) {
+        return Ok(());
+    }
+    let on_disk = folder.canonicalize()?;
+    match folder.iter().rev().zip(on_disk.iter().rev()).find(|(own, found)| own != found && is_partition(own)) {
+        Some((own, found)) => Err(io::Error::other(format!("this file system cannot tell {own:?} from {found:?}"))),
+        None => Ok(()),
     }
 }
 
