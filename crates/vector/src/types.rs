@@ -141,11 +141,6 @@ impl DataType {
         Some(Bounds::new(min, max))
     }
 
-    /// The [bounds](Self::bounds) as a pair.
-    pub fn range(&self) -> Option<(i128, i128)> {
-        self.bounds().map(|bounds| (bounds.min, bounds.max))
-    }
-
     /// The type of the elements of a list, or of the entries of a map.
     pub fn element(&self) -> Option<DataType> {
         match self {

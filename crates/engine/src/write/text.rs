@@ -5,7 +5,7 @@ use std::io::Write;
 use dunnart_expr::{Clock, Expr, Program};
 use dunnart_formats::Codec;
 use dunnart_plan::ColumnIds;
-use dunnart_vector::{DataType, Error, Field, Result, Value};
+use dunnart_vector::{DataType, Error, Field, Result};
 
 /// The rows and bytes of a group. Its text stays in a core's cache until it is written.
 pub const GROUP_SIZE: (usize, usize) = (32 * 1024, 1 << 20);
@@ -37,7 +37,7 @@ impl TextOptions {
                 DataType::Timestamp | DataType::TimestampNs | DataType::TimestampTz => self.timestamp_format.as_deref(),
                 _ => None,
             };
-            let expr = match format.map(|format| Expr::literal(Value::text(format), DataType::Text)) {
+            let expr = match format.map(Expr::text) {
                 Some(format) => clock.govern(|| Expr::call("strftime", vec![column.expr(), format]))?,
                 None => column.expr().cast(&written_as(&column.ty))?,
             };

@@ -251,7 +251,7 @@ impl<'a> Binder<'a> {
 fn within_stream(error: &Error, name: &str, fault: Option<&String>) -> Error {
     let is_at_fault = fault == Some(&name.to_lowercase());
     let message = if is_at_fault { format!("in {name:?}: {}", error.message) } else { error.message.clone() };
-    let outer = error.hint.iter().fold(Error::new(error.code, message), Error::with_hint);
+    let outer = error.reworded(message);
     error.file.iter().fold(error.cause.iter().cloned().fold(outer, Error::with_cause), Error::in_file)
 }
 

@@ -195,7 +195,7 @@ impl Writer<'_> {
             return self.argument(scope, arg, form, call);
         }
         let order = call.clauses.map_or(String::new(), |clauses| clauses.order.join(", "));
-        let (least, greatest) = call.ty.range().unwrap_or_default();
+        let bounds = call.ty.bounds().unwrap_or_default();
         let scale = if let DataType::Decimal { scale, .. } = *call.ty { scale } else { 0 };
         Ok(match index {
             "*" => call
@@ -207,7 +207,7 @@ impl Writer<'_> {
             "name" => call.name.to_owned(),
             "T" => self.dialect.type_name(call.ty)?,
             "least" | "greatest" => {
-                let end = Value::Int(if place == "least" { least } else { greatest });
+                let end = Value::Int(if place == "least" { bounds.min } else { bounds.max });
                 match call.ty {
                     // As much of it as a decimal holds.
                     DataType::Int128 => format!("{}{}", if place == "least" { "-" } else { "" }, "9".repeat(38)),

@@ -145,7 +145,7 @@ enum Part {
 impl Part {
     fn new(column: &Vector, ty: &DataType, direction: Direction) -> Result<Self> {
         if let Some(values) = column.order_keys() {
-            let width = ty.range().map_or(Width::I64, |(min, max)| Bounds::new(min, max).width().max(Width::I32));
+            let width = ty.bounds().map_or(Width::I64, |bounds| bounds.width().max(Width::I32));
             return Ok(Self::Number { values, width, validity: column.validity().cloned(), direction });
         }
         let texts = (ty.storage() == Storage::Bytes).then(|| column.strings());

@@ -126,8 +126,6 @@ fn spread(results: &Batch, reached: &Mask) -> Result<Batch> {
         let message = format!("a function gave {} values for {} rows", results.rows, reached.count());
         return Err(Error::new(Code::InvalidArgument, message));
     }
-    let mut positions = vec![0; reached.len()];
-    reached.ones().zip(0..).for_each(|(row, position)| positions[row] = position);
-    let columns = results.columns.iter().map(|column| column.take(&positions).and_valid(Some(reached.clone())));
+    let columns = results.columns.iter().map(|column| column.spread(reached).and_valid(Some(reached.clone())));
     Ok(Batch::new(columns.collect(), reached.len()))
 }

@@ -1,7 +1,7 @@
 //! Counts and sums from which rows can be taken again. All are exact, so a row that has left leaves no trace.
 
 use dunnart_kernels as kernels;
-use dunnart_vector::{Bounds, Code, DataType, Error, Ints, Lane, Mask, Pending, Result, Vector, with_lanes};
+use dunnart_vector::{Code, DataType, Error, Ints, Lane, Mask, Pending, Result, Vector, with_lanes};
 
 use super::exact::Exact;
 use super::state::{Change, State};
@@ -77,9 +77,9 @@ impl ExactSums {
             }));
         }
         change.groups.iter().zip(&sums).for_each(|(&group, &sum)| self.sums[group as usize] = sum);
-        let (totals, (min, max)) =
-            (Ints::narrow(kernels::map(&sums, |(sum, _)| sum)), self.ty.range().unwrap_or_default());
-        if sums.iter().any(|&(_, wraps)| wraps != 0) || !Bounds::new(min, max).contains(totals.bounds()) {
+        let totals = Ints::narrow(kernels::map(&sums, |(sum, _)| sum));
+        let bounds = self.ty.bounds().unwrap_or_default();
+        if sums.iter().any(|&(_, wraps)| wraps != 0) || !bounds.contains(totals.bounds()) {
             let message = format!("a sum is out of range for {}", self.ty);
             return Err(Error::new(Code::Overflow, message).with_hint("cast the values to DOUBLE"));
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use dunnart_exec::Settings;
 use dunnart_exec::parts::{Direction, bisect_each, count_before};
 use dunnart_kernels as kernels;
-use dunnart_vector::{Batch, Bounds, Buffer, DataType, Mask, Result, Storage, Vector, Width};
+use dunnart_vector::{Batch, Buffer, DataType, Mask, Result, Storage, Vector, Width};
 
 use super::plan::{Plan, Stamp};
 use crate::compute::{by_morsels, take};
@@ -52,8 +52,8 @@ fn longs(stamps: &Vector) -> Buffer<i64> {
 
 impl Fixed {
     pub fn suits(plan: &Plan) -> bool {
-        let is_long = |ty: &DataType| match ty.range() {
-            Some((min, max)) => Bounds::new(min, max).width() <= Width::I64,
+        let is_long = |ty: &DataType| match ty.bounds() {
+            Some(bounds) => bounds.width() <= Width::I64,
             None => matches!(ty.storage(), Storage::Bool | Storage::Float),
         };
         plan.is_right_static && plan.stamp.as_ref().is_none_or(|stamp| is_long(&stamp.ty))
