@@ -1,6 +1,6 @@
 // Packs `dunnart`, and a package for each binary that has been built: `node scripts/package.mjs DIR`.
 
-import { execFileSync } from 'node:child_process'
+import { execFileSync, execSync } from 'node:child_process'
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
@@ -19,8 +19,9 @@ function pack(manifest, prepare = () => {}) {
     for (const file of [...manifest.files, 'LICENSE']) cpSync(join(root, file), join(stage, file), { recursive: true })
     writeFileSync(join(stage, 'package.json'), JSON.stringify(manifest, null, 2))
     prepare(stage)
-    const args = ['pack', '--silent', '--pack-destination', destination]
-    console.log(join(destination, execFileSync('npm', args, { cwd: stage, encoding: 'utf8' }).trim()))
+    // On Windows only a shell can start npm, so the path goes where it needs no quotes.
+    const env = { ...process.env, npm_config_pack_destination: destination }
+    console.log(join(destination, execSync('npm pack --silent', { cwd: stage, env, encoding: 'utf8' }).trim()))
   } finally {
     rmSync(stage, { recursive: true })
   }
@@ -41,8 +42,9 @@ pack({
   optionalDependencies: Object.fromEntries(platforms.map(({ name, version }) => [name, version])),
 })
 
-// The everyday build keeps its symbols, for profiles. A release's other binaries come without.
+// The everyday build keeps its symbols, for profiles. A release's other binaries come without, as do those of Windows.
 const own = parseTriple(execFileSync('rustc', ['--print', 'host-tuple'], { encoding: 'utf8' }).trim()).platformArchABI
 for (const platform of platforms.filter(({ main: binary }) => existsSync(join(root, binary)))) {
-  pack(platform, (stage) => platform.name.endsWith(own) && execFileSync('strip', ['-x', join(stage, platform.main)]))
+  const hasSymbols = platform.name.endsWith(own) && process.platform !== 'win32'
+  pack(platform, (stage) => hasSymbols && execFileSync('strip', ['-x', join(stage, platform.main)]))
 }
