@@ -60,11 +60,16 @@ fn copy<const FAR: bool>(bytes: &[u8], (starts, ends): (&[u32], &[u32]), out: &m
 }
 
 /// The first 16 bytes of a span, with zeros past its end, as a number that orders as they do.
-#[inline]
+#[inline(always)]
 pub fn first_bytes(bytes: &[u8], span: Range<usize>) -> u128 {
+    #[cold]
+    fn padded(bytes: &[u8]) -> [u8; 16] {
+        std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
+    }
+    /// Its 16 bytes from place `16 - n` on keep the first `n` of others.
+    static KEPT: [[u8; 16]; 2] = [[u8::MAX; 16], [0; 16]];
     // Reading on into the next string and masking it off is faster than a copy of varying length.
     let (bytes, len) = (bytes.get(span.start..).unwrap_or_default(), span.len().min(16));
-    let padded = || std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0));
-    let past_end = u128::MAX.checked_shr(8 * len as u32).unwrap_or(0);
-    u128::from_be_bytes(bytes.first_chunk().copied().unwrap_or_else(padded)) & !past_end
+    let kept = KEPT.as_flattened()[16 - len..].first_chunk().expect("there are at least 16 bytes left");
+    u128::from_be_bytes(bytes.first_chunk().copied().unwrap_or_else(|| padded(bytes))) & u128::from_be_bytes(*kept)
 }

@@ -156,7 +156,7 @@ impl Mask {
     }
 
     pub fn filter(&self, keep: &Mask) -> Mask {
-        self.take(&keep.positions())
+        Self::test(&kernels::compress(&self.to_bytes(), keep.words()), |bit| bit != 0)
     }
 
     /// Each bit as a byte, 0 or 1.

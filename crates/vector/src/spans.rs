@@ -73,7 +73,13 @@ impl Spans {
     pub fn total(&self) -> usize {
         match self.as_one_range() {
             Some(range) => range.len(),
-            None => self.starts.iter().zip(self.ends.iter()).map(|(start, end)| (end - start) as usize).sum(),
+            None => kernels::simd! {
+                let mut total = 0;
+                for (start, end) in self.starts().iter().zip(self.ends()) {
+                    total += (end - start) as usize;
+                }
+                total
+            },
         }
     }
 

@@ -163,6 +163,11 @@ impl StringsBuilder {
         check_size(self.bytes.len().saturating_add(extra))
     }
 
+    /// One more offset than rows, and the bytes.
+    pub(crate) fn into_parts(self) -> (Vec<u32>, Vec<u8>) {
+        (self.offsets, self.bytes)
+    }
+
     pub fn finish(self) -> Result<Strings> {
         self.check_room(0)?;
         Ok(Strings::new(Spans::from_offsets(self.offsets), self.bytes))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use dunnart_kernels::{self as kernels, prefetch};
-use dunnart_vector::{Mask, Reservation, Result, Vector};
+use dunnart_vector::{Data, Mask, Reservation, Result, Vector};
 
 use super::bitmap::Bitmap;
 use super::dealt::Dealt;
@@ -127,6 +127,19 @@ impl JoinIndex {
 
     /// The slot of each row's key, or `NONE`.
     pub(crate) fn slots(&self, keys: &[Vector], rows: usize) -> Vec<u32> {
+        if let ([key], Some(_)) = (keys, &self.witnesses)
+            && let Data::Dictionary { codes, entries } = key.data()
+            && 2 * entries.len() <= rows
+        {
+            // Each entry is hashed and checked once, and so is one of the nulls.
+            let of_entries = self.slots(std::slice::from_ref(entries), entries.len());
+            let mut slots = kernels::gather(&of_entries, &codes.to_positions());
+            let (nulls, mut of_null) = (key.validity().map(Mask::not), None);
+            for row in nulls.iter().flat_map(Mask::ones) {
+                slots[row] = *of_null.get_or_insert_with(|| self.slots_within(keys, row..row + 1)[0]);
+            }
+            return slots;
+        }
         let mut slots = self.slots_of_words(&self.packing.words(keys, rows));
         if let Some((own_keys, witnesses)) = &self.witnesses {
             let found = Self::found(&slots).positions();

@@ -5,13 +5,13 @@
 
 use dunnart_kernels as kernels;
 use dunnart_vector::DataType::{self, Date, Interval, Text, Time, Timestamp, TimestampNs, TimestampTz};
-use dunnart_vector::calendar::{MICROS_PER_DAY, NANOS_PER_MICRO, parse_special};
+use dunnart_vector::calendar::{NANOS_PER_MICRO, parse_special};
 use dunnart_vector::{Ints, Mask, Result, Strings, Vector};
 
 use super::to_text::to_text;
 use crate::Clock;
 use crate::time::infinity::{finite_rows, restored, tamed};
-use crate::time::{Pattern, Reading, TimeZone, is_point, parse_interval, parse_moment, parse_time};
+use crate::time::{Pattern, Reading, TimeZone, day_of, is_point, parse_interval, parse_moment, parse_time};
 
 /// Whether a cast is one of those here.
 pub(super) fn is_temporal(from: &DataType, to: &DataType) -> bool {
@@ -49,17 +49,6 @@ fn convert_finite(values: &Ints, from: &DataType, to: &DataType, zone: TimeZone)
         (TimestampTz, _) => each(&longs, |instant| Reading::of(zone.local(instant)?, from).stored(to, zone)),
         _ => each(&longs, |value| Reading::of(value, from).stored(to, zone)),
     })
-}
-
-/// Divides as floats, which vectorizes. Without the twos that a day has as factors, a timestamp has 51 bits; then a
-/// quotient that is not whole is over a ten-millionth from one that is, and rounding moves it by a tenth of that.
-#[inline(always)]
-fn day_of(micros: i64) -> i32 {
-    const TWOS: u32 = MICROS_PER_DAY.trailing_zeros();
-    /// Near it, floats are a unit apart, so that their low bits are integers.
-    const PIVOT: f64 = (3_u64 << 51) as f64;
-    let ticks = f64::from_bits(PIVOT.to_bits().wrapping_add_signed(micros >> TWOS)) - PIVOT;
-    ((ticks / (MICROS_PER_DAY >> TWOS) as f64).floor() + PIVOT).to_bits() as i32
 }
 
 fn each(values: &[i64], convert: impl Fn(i64) -> Option<i64>) -> Vector {

@@ -34,10 +34,14 @@ pub(super) fn to_text(vector: &Vector, ty: &DataType) -> Result<Vector> {
                 Ok(())
             })
         }
-        _ if ty.is_integer() && is_long() => longs(10, &|out, value| {
-            write_decimal(out, value, 0);
-            true
-        }),
+        _ if ty.is_integer() && is_long() => {
+            let values = vector.ints().to::<i64>();
+            let values = values.as_slice();
+            written(rows, 10 * rows, |row, out| {
+                write_decimal(out, values[row], 0);
+                Ok(())
+            })
+        }
         DataType::Decimal { precision, scale: scale @ ..=18 } if precision > scale && is_long() => {
             longs(12, &|out, value| {
                 write_decimal(out, value, scale.into());
@@ -108,19 +112,28 @@ fn eight_digits(value: u64) -> [u8; 8] {
 }
 
 /// Writes `value` divided by ten to the `scale`, which is at most 18.
-#[inline]
+#[inline(always)]
 pub(crate) fn write_decimal(out: &mut Vec<u8>, value: i64, scale: usize) {
-    const GROUP: u64 = 100_000_000;
-    const END: usize = 24;
     if value < 0 {
         out.push(b'-');
     }
     let magnitude = value.unsigned_abs();
-    let count = magnitude.checked_ilog10().unwrap_or(0) as usize + 1;
     if scale == 0 && magnitude < GROUP {
-        out.extend_from_slice(&(u64::from_le_bytes(eight_digits(magnitude)) >> (8 * (8 - count))).to_le_bytes());
-        return out.truncate(out.len() - (8 - count));
+        let digits = u64::from_le_bytes(eight_digits(magnitude));
+        // The last digit counts even if it is a zero.
+        let zeros = (digits ^ u64::from_le_bytes(*b"0000000 ")).trailing_zeros() as usize / 8;
+        let end = out.len() + 8 - zeros;
+        out.extend_from_slice(&(digits >> (8 * zeros)).to_le_bytes());
+        return out.truncate(end);
     }
+    write_long_decimal(out, magnitude, scale);
+}
+
+const GROUP: u64 = 100_000_000;
+
+fn write_long_decimal(out: &mut Vec<u8>, magnitude: u64, scale: usize) {
+    const END: usize = 24;
+    let count = magnitude.checked_ilog10().unwrap_or(0) as usize + 1;
     let mut digits = [b'0'; 64];
     digits[16..END].copy_from_slice(&eight_digits(magnitude % GROUP));
     if magnitude >= GROUP {

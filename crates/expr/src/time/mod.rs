@@ -10,7 +10,7 @@ mod write;
 mod zone;
 
 use dunnart_vector::DataType;
-use dunnart_vector::calendar::{Civil, MICROS_PER_DAY, NANOS_PER_DAY, NANOS_PER_MICRO};
+use dunnart_vector::calendar::{Civil, MICROS_PER_DAY, MICROS_PER_SECOND, NANOS_PER_DAY, NANOS_PER_MICRO};
 
 pub(crate) use iso::{parse_interval, parse_moment, parse_time};
 pub(crate) use pattern::{Pattern, WEEKDAYS};
@@ -55,6 +55,31 @@ pub(crate) fn iso_new_year(year: i64) -> i64 {
 #[inline]
 pub(crate) fn split(micros: i64) -> (i64, i64) {
     (micros.div_euclid(MICROS_PER_DAY), micros.rem_euclid(MICROS_PER_DAY))
+}
+
+/// Near it, floats are a unit apart, so that their low bits are integers.
+const PIVOT: f64 = (3_u64 << 51) as f64;
+
+/// The low bits of the floor of a quotient. It divides as floats, which vectorizes, so `value` has at most 51 bits.
+#[inline(always)]
+fn small_quotient(value: i64, divisor: i64) -> i32 {
+    let value = f64::from_bits(PIVOT.to_bits().wrapping_add_signed(value)) - PIVOT;
+    ((value / divisor as f64).floor() + PIVOT).to_bits() as i32
+}
+
+/// Without the twos that a day has as factors, a timestamp has 51 bits; then a quotient that is not whole is over a
+/// ten-millionth from one that is, and rounding moves it by a tenth of that.
+#[inline(always)]
+pub(crate) fn day_of(micros: i64) -> i32 {
+    const TWOS: u32 = MICROS_PER_DAY.trailing_zeros();
+    small_quotient(micros >> TWOS, MICROS_PER_DAY >> TWOS)
+}
+
+/// The whole seconds since midnight.
+#[inline(always)]
+pub(crate) fn second_of_day(micros: i64) -> u32 {
+    small_quotient(micros.wrapping_sub(i64::from(day_of(micros)).wrapping_mul(MICROS_PER_DAY)), MICROS_PER_SECOND)
+        as u32
 }
 
 #[inline]

@@ -11,7 +11,7 @@ use polars_arrow::types::{NativeType, months_days_ns};
 use polars_buffer::Buffer;
 
 use super::to_arrow_type;
-use crate::{Code, Data, DataType, Error, Int, Interval, Mask, Result, Spans, Strings, Vector};
+use crate::{Code, Data, DataType, Error, Int, Interval, Mask, Result, Spans, Strings, StringsBuilder, Vector};
 
 /// An array of [`to_arrow_type`], whose bitmaps and offsets start at zero at every depth.
 ///
@@ -36,12 +36,7 @@ fn export(vector: &Vector, ty: &DataType, arrow: ArrowDataType) -> Result<Box<dy
         Data::Float(values) => PrimitiveArray::new(arrow, values.clone(), validity).boxed(),
         Data::Bytes(values) => {
             let spans = emptied_at_nulls(&values.spans, vector.validity());
-            let mut values = Strings::new(spans, values.bytes.clone());
-            if values.spans.as_one_range() != Some(0..values.bytes.len()) {
-                check_offset(values.spans.total())?;
-                values = Strings::concat(&[&values])?;
-            }
-            let (offsets, bytes) = (offsets(&values.spans)?, values.bytes);
+            let (offsets, bytes) = back_to_back(Strings::new(spans, values.bytes.clone()))?;
             match ty {
                 DataType::Text => Utf8Array::try_new(arrow, offsets, bytes, validity).map_err(rejected)?.boxed(),
                 _ => BinaryArray::new(arrow, offsets, bytes, validity).boxed(),
@@ -118,6 +113,19 @@ fn emptied_at_nulls(spans: &Spans, validity: Option<&Mask>) -> Spans {
     let mut ends = spans.starts().to_vec();
     kernels::blend(&mut ends, spans.ends(), &valid.to_bytes());
     if ends == spans.ends() { spans.clone() } else { Spans::new(spans.starts().to_vec(), ends) }
+}
+
+/// Copies the strings, unless they fill their buffer in order.
+fn back_to_back(strings: Strings) -> Result<(OffsetsBuffer<i32>, Buffer<u8>)> {
+    if strings.spans.as_one_range() == Some(0..strings.bytes.len()) {
+        return Ok((offsets(&strings.spans)?, strings.bytes));
+    }
+    let total = strings.spans.total();
+    check_offset(total)?;
+    let mut copy = StringsBuilder::with_capacity(strings.len(), total + kernels::SHORT_SPAN);
+    copy.extend(&strings);
+    let (offsets, bytes) = copy.into_parts();
+    Ok((bytemuck::cast_vec::<u32, i32>(offsets).try_into().map_err(rejected)?, bytes.into()))
 }
 
 /// The offsets of the spans, once they lie back to back.

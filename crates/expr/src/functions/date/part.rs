@@ -14,7 +14,7 @@ use crate::functions::signature::{Resolution, Signature, Signature::*};
 use crate::functions::{Function, Shorthand};
 use crate::ordering::ordering_keys;
 use crate::time::infinity::null_if_infinite;
-use crate::time::{WEEKDAYS, day_of_year, is_point, iso_week, split, weekday};
+use crate::time::{WEEKDAYS, day_of_year, is_point, iso_week, second_of_day, split, weekday};
 use crate::unit::{DAYS_PER_MONTH, Unit};
 
 const SPAN: DataType = DataType::Interval;
@@ -67,9 +67,11 @@ pub(in crate::functions) static PARTS: &[Function] = &[
     Function::new("week", OF_DAY, |call| of_stored(call, |days| iso_week(days).1)).aliases(&["weekofyear"]),
     Function::new("isoyear", OF_DAY, |call| of_stored(call, |days| iso_week(days).0)),
     Function::new("yearweek", OF_DAY, |call| of_stored(call, year_and_week)),
-    Function::new("hour", OF_CLOCK, |call| of_clock(call, |micros| micros / MICROS_PER_HOUR)),
-    Function::new("minute", OF_CLOCK, |call| of_clock(call, |micros| micros / MICROS_PER_MINUTE % 60)),
-    Function::new("second", OF_CLOCK, |call| of_clock(call, |micros| micros / MICROS_PER_SECOND % 60)),
+    Function::new("hour", OF_CLOCK, |call| of_seconds(call, |at| at / 3600, |micros| micros / MICROS_PER_HOUR)),
+    Function::new("minute", OF_CLOCK, |call| {
+        of_seconds(call, |at| at / 60 % 60, |micros| micros / MICROS_PER_MINUTE % 60)
+    }),
+    Function::new("second", OF_CLOCK, |call| of_seconds(call, |at| at % 60, |micros| micros / MICROS_PER_SECOND % 60)),
     Function::new("millisecond", OF_CLOCK, |call| of_clock(call, |micros| micros % MICROS_PER_MINUTE / 1000)),
     Function::new("microsecond", OF_CLOCK, |call| of_clock(call, |micros| micros % MICROS_PER_MINUTE)),
     Function::new("nanosecond", OF_CLOCK, nanosecond),
@@ -153,6 +155,15 @@ fn of_clock(call: &Call, part: impl Fn(i64) -> i64 + Copy) -> Result<Vector> {
         TimestampNs => of_stored(call, move |nanos| part(split(nanos.div_euclid(NANOS_PER_MICRO)).1)),
         _ => of_stored(call, move |micros| part(split(micros).1)),
     }
+}
+
+/// As [`of_clock`], with a quicker way for the commonest type: from the seconds since midnight.
+fn of_seconds(call: &Call, quick: impl Fn(u32) -> u32 + Copy, part: impl Fn(i64) -> i64 + Copy) -> Result<Vector> {
+    if call.types[0] != Timestamp {
+        return of_clock(call, part);
+    }
+    let part = move |micros| quick(second_of_day(micros)) as i8;
+    null_if_infinite(call, |call| Ok(Ints::narrow(kernels::map(&call.longs(0), part)).into()))
 }
 
 fn nanosecond(call: &Call) -> Result<Vector> {
