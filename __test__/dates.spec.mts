@@ -2,6 +2,7 @@
 
 import { join } from 'node:path'
 import test, { type ExecutionContext } from 'ava'
+import { Context } from 'dunnart'
 import { DuckDB } from '../benchmark/engines/duckdb.mjs'
 import { quote } from '../benchmark/engines/engine.mjs'
 import { type Check, faults } from './oracle/check.mjs'
@@ -240,4 +241,19 @@ test.serial('what cannot be is refused', async (t) => {
   for (const [call, code] of Object.entries(refused)) {
     await t.throwsAsync(engines[0]!.answer(`select ${call} from t`), { code }, call)
   }
+})
+
+test('the infinities keep their names in a table and in a list, and no Date holds them', async (t) => {
+  const ctx = new Context()
+  for (const type of ['date', 'timestamp', 'timestamp_ns', 'timestamptz']) {
+    const ends = ctx.sql(`select 'infinity'::${type} as last, ['-infinity'::${type}] as first`)
+    const expected = [{ last: 'infinity', first: ['-infinity'] }]
+    t.deepEqual(await ends.toArray(), expected)
+    t.deepEqual((await ends.collect()).toArray(), expected)
+    await t.throwsAsync(ends.toArray({ timestamp: 'date' }), { message: /"last"/ })
+  }
+})
+
+test('a date past the year 9999 reads back as it is given', async (t) => {
+  t.deepEqual(await new Context().sql("select '+010000-01-02'::date as day").toArray(), [{ day: '+010000-01-02' }])
 })

@@ -90,15 +90,26 @@ function toDate(millis: number, name: string): Date {
   })
 }
 
+/** The greatest stored date or timestamp stands for infinity, and its negative for the opposite. */
+const [INFINITE_DAYS, INFINITE_TICKS] = [2 ** 31 - 1, 2n ** 63n - 1n]
+
+const infinity = (sign: number, { timestamp }: ValueOptions, name: string) =>
+  timestamp === 'date' ? toDate(Infinity, name) : sign > 0 ? 'infinity' : '-infinity'
+
 function timestampReader(kind: Column['kind'], values: ArrayBuffer, options: ValueOptions, name: string): Reader {
   const zone = kind === 'timestamptz' ? 'Z' : ''
-  return numbers.tickReader<Date | string>(
+  const finite = numbers.tickReader<Date | string>(
     numbers.int64s(values),
     kind === 'timestampns' ? 1e9 : 1e6,
     options.timestamp === 'date'
       ? (seconds, nanos) => toDate(seconds * 1000 + Math.floor(nanos / 1e6), name)
       : (seconds, nanos) => formatTimestamp(seconds, nanos) + zone,
   )
+  const [words, ticks] = [new Int32Array(values), new BigInt64Array(values)]
+  // The upper word rules out nearly all without a bigint.
+  const isInfinite = (row: number) =>
+    Math.abs(words[2 * row + 1]!) >= INFINITE_DAYS && (ticks[row]! >= INFINITE_TICKS || ticks[row]! <= -INFINITE_TICKS)
+  return (row) => (isInfinite(row) ? infinity(words[2 * row + 1]!, options, name) : finite(row))
 }
 
 function listReader(offsets: Int32Array, element: Reader): Reader<unknown[]> {
@@ -134,7 +145,8 @@ function presentReader(column: Column, data: ArrayData, options: ValueOptions, n
         options.timestamp === 'date'
           ? (day: number) => toDate(day * MILLIS_PER_DAY, name)
           : numbers.remembered(formatDate)
-      return (row) => convert(days[row]!)
+      return (row) =>
+        Math.abs(days[row]!) >= INFINITE_DAYS ? infinity(days[row]!, options, name) : convert(days[row]!)
     }
     case 'time':
       return numbers.tickReader(numbers.int64s(values), 1e6, formatTime)

@@ -138,7 +138,9 @@ export class Resolution {
   /** Also gives the names of the tables that it reads and that the catalog lacks. */
   async #resolve(step: Step): Promise<[FlatPlan, string[][]]> {
     const plan = flatten(await this.#make(step))
-    const { unknown } = unwrap(this.#shared.runtime.session.reads(plan.json), plan.steps)
+    const { remote, lateStreams, session } = this.#shared.runtime
+    // Otherwise a name that the catalog lacks is for the binder to refuse.
+    const unknown = remote || lateStreams.size > 0 ? unwrap(session.reads(plan.json), plan.steps).unknown : []
     const { supplied, callables, names } = await this.#supply(unknown)
     return [{ ...plan, supplied, callables: [...plan.callables, ...callables] }, names]
   }

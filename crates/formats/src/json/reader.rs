@@ -125,7 +125,7 @@ impl Reader {
                 let kinds = self.records.document.kinds(&values);
                 let count = |kind: Kind| kinds.iter().filter(|&&own| own == kind).count();
                 let first = kinds.iter().position(|&kind| kind == Kind::String);
-                let stray = values.get(first.filter(|_| count(Kind::Number) > count(Kind::String))?);
+                let stray = values.get(first.filter(|_| count(Kind::Number) >= count(Kind::String))?);
                 let shown = excerpt(&self.chunk.bytes[stray.start + 1..stray.end - 1]);
                 let doubt = format!(
                     "column {name:?} is read as text because of the string {shown} among its numbers: use `try_cast`, \
