@@ -71,3 +71,63 @@ test('the best rows are found whichever blocks are read first or skipped', async
   }
   await duckdb.close()
 })
+
+test('rows that come in order are passed on, and those that only seem to are sorted', async (t) => {
+  const duckdb = await DuckDB.open(1)
+  const engines = [{}, { batchRows: 500 }, { batchRows: 500, spillBytes: 300_000 }].map(
+    (testing) => new Dunnart({ threads: 3, [Symbol.for('dunnart.testing')]: testing } as ContextOptions),
+  )
+  const rises = '(id // 9000)'
+  const keys = {
+    tied: rises,
+    falls: `-${rises}`,
+    dent: `case when id = 40123 then 0 else ${rises} end`,
+    seam: `case when id = 65536 then id - 2 else id end`,
+    hole: `case when id <> 40123 then ${rises} end`,
+    head: `nullif(${rises}, 0)`,
+    tail: `case when id < 65536 then ${rises} end`,
+    real: `case when id < 60000 then ${rises} * 0.5::double when id < 69000 then 'nan'::double end`,
+    word: `repeat('x', 20) || case when id = 40123 then 0 else ${rises} end`,
+    list: `[1, nullif(${rises}, 7)]`,
+    span: `case when id < 65536 then interval 40 days else interval 1 month end`,
+  }
+  const columns = Object.entries(keys).map(([name, value]) => `${value} as "${name}"`)
+  for (const engine of [duckdb, ...engines]) {
+    await engine.execute(`create table t as select id, ${columns} from range(70000) r(id)`)
+  }
+  const orders = Object.keys(keys).flatMap((name) => ['', 'desc', 'nulls first'].map((way) => `"${name}" ${way}`))
+  // The sum changes if any two rows change places.
+  const digest = (order: string) =>
+    `select sum(id * place) from (select id, row_number() over () as place from (select id from t order by ${order}))`
+  for (const order of [...orders, 'tied, seam', 'tied, id desc', 'tied, hole nulls first']) {
+    const expected = await duckdb.answer(digest(`${order}, id`))
+    for (const engine of engines) t.deepEqual((await engine.answer(digest(order))).rows, expected.rows, order)
+  }
+  await duckdb.close()
+})
+
+test('nulls come first among the best rows, wherever they arise', async (t) => {
+  const [duckdb, dunnart] = [await DuckDB.open(1), new Dunnart({ threads: 3 })]
+  // Its own top-k skips rows beneath a full join, which makes their partners seem unmatched.
+  await duckdb.execute("set disabled_optimizers = 'top_n'")
+  for (const engine of [duckdb, dunnart]) await engine.execute('create table t as from range(150000) r(id)')
+  for (const from of [
+    'select id as k, id from t',
+    'select nullif(id, 140000) as k, id from t',
+    'select b.id as k, a.id from t a left join t b on a.id + 2 = b.id',
+    'select a.id as k, b.id from t a right join t b on a.id = b.id + 2',
+    'select a.id as k, b.id from t a full join t b on a.id = b.id + 2',
+    'select b.id as k, a.id from t a asof left join t b on a.id + 2 <= b.id',
+    'select id as k, id from t union all select null, 7',
+    'select id as k, count(*) as id from t group by rollup (t.id)',
+    'select lead(id) over (order by id) as k, id from t',
+    'select try_cast(id - 149000 as tinyint) as k, id from t where id > 148900',
+    "select {'a': nullif(id, 140000)} as k, id from t",
+  ]) {
+    for (const way of ['asc', 'desc']) {
+      const sql = `select id from (${from}) order by k ${way} nulls first, id limit 4`
+      t.is(String((await dunnart.answer(sql)).rows), String((await duckdb.answer(sql)).rows), sql)
+    }
+  }
+  await duckdb.close()
+})

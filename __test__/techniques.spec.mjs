@@ -135,6 +135,64 @@ technique('joins that only ask whether a key is there', {
   variants: { 'text and null keys that repeat': rows(`'k' || i % 2 as s, nullif(i % 3, 1) as n`, 1_000_000) },
 })
 
+const worded = (s) => rows(`i, ${s} as s`)
+const WORDS = {
+  'the same words in every block': worded(`'w' || nullif(i % 7, 3)`),
+  'as many words in each block, but others': worded(`'w' || (i % 5 + 4 - i // 65536)`),
+  'words that just outgrow a byte': worded(`'w' || (i % 125 + i // 65536)`),
+  'a block of nulls and a block of plain text': worded(
+    `case i // 65536 when 1 then null when 2 then 'w' || i else 'w' || (i % 3 + i // 65536) end`,
+  ),
+  'words that tie in eight bytes': worded(
+    `case when i % 11 > 0 then repeat('é', i % 3 * 2) || repeat(chr(0), i % 4) || repeat('z', i // 65536 % 3) end`,
+  ),
+  'only nulls': worded('null::varchar'),
+}
+
+/** Changes if any row gets the value of another. */
+const placed = (value, from = 't') => `select ${value} as x, count(*), sum(i) from ${from} group by x`
+
+technique('text that stays coded', {
+  fixed: { names: "from (values ('w1', 1), ('w1', 2), ('w4', 3), (null, 4), ('', 5), ('w128', 6)) v(s, n)" },
+  queries: [
+    placed('s', '(from t where i % 100 = 0)'),
+    placed(`case when i % 3 = 0 then 'third' when i % 5 = 0 then null when i % 2 = 0 then left(s, 3) else '' end`),
+    placed(`coalesce(nullif(left(s, 2), 'w1'), case when i % 2 = 0 then 'even' end)`),
+    placed('u', `(select i, unnest(['a', left(s, 2), null, '']) as u from t)`),
+    placed('s', `(select i, 'a' as s from t union all select i, null from t union all from t where i < 9 order by i)`),
+    placed('n', 't left join names using (s)'),
+    placed('n', 't left join names on t.s is not distinct from names.s'),
+    placed('n', `t left join names on nullif(t.s, 'w1') is not distinct from names.s`),
+    placed('s in (select s from names)'),
+    "select count(*), sum(i) from t where s >= 'w4' or s = 'w1'",
+    'select i % 1000 as g, min(s), max(s), min(s || i % 13), max(s || i % 13) from t group by g',
+  ],
+  variants: WORDS,
+})
+
+technique('short cuts of scalar functions', {
+  fixed: {
+    // Each is cut short, so that it would be whole if it went on into the next.
+    texts: rows(
+      String.raw`i, ['"a', '"', '{"a', '":1}', '{"a":"b\', '"}', '"\u00', 'e9"', '{"a":"b"}'][i % 9 + 1] as j`,
+      999,
+    ),
+  },
+  queries: [
+    `select i, hour(m), minute(m), second(m), m::date - date '1970-01-01'
+     from (select i, make_timestamp(n) as m from t)`,
+    'select i, n::varchar, (n // 1000000)::varchar from t',
+    "select i, json_valid(j), case when json_valid(j) then j ->> 'a' end from texts",
+  ],
+  variants: {
+    'numbers beside each power of ten': rows('i, (10 ** (i // 6))::bigint * (i % 2 * 2 - 1) + i % 3 - 1 as n', 114),
+    'moments beside the first and last midnights': rows(
+      'i, (106751990 - i // 30) * 86400000000 * (i % 2 * 2 - 1) + (i % 3 - 1) + (i % 5 - 2) * 1000000 as n',
+      9000,
+    ),
+  },
+})
+
 technique('limits', {
   queries: [131_071, 131_072, 131_073].flatMap((end) => [
     `select count(*), sum(i) from (from t limit ${end})`,

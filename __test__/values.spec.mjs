@@ -183,9 +183,10 @@ test("writing to a result's buffers changes neither a stored table nor another c
   for (const data of (await dataset.toArrow()).data[0].children) new Uint8Array(data.values.buffer).fill(0)
   t.deepEqual(await dataset.toArray(), before)
 
-  const twice = await ctx.sql(`select x, x as y from (${sql})`).toArrow()
+  const twice = await ctx.sql(`select x, x as y, s, s as z from (${sql})`).toArrow()
   twice.getChild('x').set(0, -1)
-  t.is(twice.getChild('y').get(0), 0.5)
+  twice.getChild('s').set(0, '!')
+  t.deepEqual([twice.getChild('y').get(0), twice.getChild('z').get(0)], [0.5, '0'])
 })
 
 test('a table gives a column by name', async (t) => {
