@@ -100,6 +100,6 @@ test(`the addon, linked by zig, runs on glibc ${OLDEST_GLIBC}`, async (t) => {
     return (await run(join(glibc, 'ld-linux-x86-64.so.2'), command, { NAPI_RS_NATIVE_LIBRARY_PATH: addon })).stdout
   }
   t.is(await node('-p', 'process.report.getReport().header.glibcVersionRuntime'), `${OLDEST_GLIBC}\n`)
-  t.regex(await node('dist/cli/main.js', 'tpch', '--scale', '0.01'), /^Query 1 +4 rows[^]*^Total/m)
+  t.regex(await node('dist/cli/dunnart.js', 'tpch', '--scale', '0.01'), /^Query 1 +4 rows[^]*^Total/m)
   t.regex(await node('__test__/release/smoke.mjs'), /^# pass [1-9]/m)
 })

@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { scratchFolder } from '../oracle/settings.mjs'
 
-export const COMMAND = resolve('dist/cli/main.js')
+export const COMMAND = resolve('dist/cli/dunnart.js')
 
 export const SALES = 'city,price\nOslo,3\nLima,5\nOslo,4\n'
 

@@ -47,7 +47,7 @@ const LEAST_MILLIS = 150
 const QUICK_MILLIS = 10
 
 const LAUNCHER = new URL('launcher.mts', import.meta.url)
-const OUR_COMMAND = join(createRequire(import.meta.url).resolve('dunnart/package.json'), '../dist/cli/main.js')
+const OUR_COMMAND = join(createRequire(import.meta.url).resolve('dunnart/package.json'), '../dist/cli/dunnart.js')
 
 /** `python -m duckdb_cli` would add the start of Python to the shell's time. */
 function duckDbShell(): string {

@@ -7,17 +7,17 @@ import { HELP } from './help.js'
 
 const EXIT = { failed: 1, misused: 2, interrupted: 130 }
 
-/** Each is loaded only when it is used, and by `require`, which starts some milliseconds sooner than `import`. */
-const COMMANDS = new Map<string, () => { command: Command }>([
-  ['profile', () => require('./commands/profile.js')],
-  ['schema', () => require('./commands/schema.js')],
-  ['tpch', () => require('./commands/tpch.js')],
-  ['view', () => require('./commands/view.js')],
+/** Each is loaded only when it is used. */
+const COMMANDS = new Map<string, () => Promise<{ command: Command }>>([
+  ['profile', () => import('./commands/profile.js')],
+  ['schema', () => import('./commands/schema.js')],
+  ['tpch', () => import('./commands/tpch.js')],
+  ['view', () => import('./commands/view.js')],
 ])
 
 async function main(args: string[]): Promise<void> {
   const named = COMMANDS.get(args[0] ?? '')
-  const { command }: { command: Command } = named?.() ?? require('./commands/query.js')
+  const { command } = await (named?.() ?? import('./commands/query.js'))
   const line = commandLine(named ? args.slice(1) : args, command.options)
   if (line.flag('help')) return void process.stdout.write(HELP)
   if (line.flag('version')) return console.log(require('../../package.json').version)

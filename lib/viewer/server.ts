@@ -13,6 +13,9 @@ import { admit, securityHeaders } from './access.js'
 import { Connection, type PageState } from './connection.js'
 import type { NamedPanel } from './panels.js'
 
+/** The way there is the same from the bundle of the command. */
+const PAGE = join(__dirname, '../viewer/page')
+
 const HOST = '127.0.0.1'
 const MOST_PAGES = 64
 const MOST_MESSAGE_BYTES = 16 << 10
@@ -34,7 +37,7 @@ export interface Site {
 
 async function readFiles(): Promise<Map<string, { type: string; body: Buffer }>> {
   const read = FILES.map(async ([path, name, type]) => {
-    return [path, { type, body: await readFile(join(__dirname, 'page', name)) }] as const
+    return [path, { type, body: await readFile(join(PAGE, name)) }] as const
   })
   return new Map(await Promise.all(read))
 }
