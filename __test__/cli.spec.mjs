@@ -4,6 +4,7 @@ import { once } from 'node:events'
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
+import { setTimeout } from 'node:timers/promises'
 import test from 'ava'
 import { SALES, workplace } from './support/cli.mjs'
 
@@ -26,6 +27,7 @@ test('tables are named after their files, or by the user, and piped rows are std
   const { run, pipe } = workplace({ "2024 it's.csv": SALES })
   t.deepEqual(await run(TOTALS.replace('sales', 't2024_it_s'), "2024 it's.csv"), TOTALS_CSV)
   t.deepEqual(await run(TOTALS, 'sales=20*.csv'), TOTALS_CSV)
+  t.deepEqual(await run('schema', 'sales=20*.csv'), await run('schema', 'sales.csv'))
   t.deepEqual(await pipe(SALES, TOTALS.replace('sales', 'stdin')), TOTALS_CSV)
   t.deepEqual(await pipe('{"a":1}\n{"a":2}\n', '--stdin', 'json', 'stdin then take 1'), ok('a\n1\n'))
 })
@@ -87,6 +89,10 @@ test('an error has a caret in the whole script, a hint and no stack', async (t) 
   )
 })
 
+test('a statement that the engine lacks is refused as that', async (t) => {
+  t.regex((await workplace().run('update sales set price = 1', 'sales.csv')).err, /^error: .*UPDATE.* not supported/i)
+})
+
 test('wrong usage has a status of its own, and writes nothing', async (t) => {
   const { run, cwd } = workplace()
   for (const args of [
@@ -101,6 +107,7 @@ test('wrong usage has a status of its own, and writes nothing', async (t) => {
     ['schema', 'sales.csv', '--stdin', 'json'],
     ['schema'],
     ['tpch', '--scale', '0'],
+    ['tpch', '--scale', '9999', '--out', ''],
     [],
   ]) {
     const { out, err, status } = await run(...args)
@@ -108,7 +115,10 @@ test('wrong usage has a status of its own, and writes nothing', async (t) => {
     t.regex(err, /^error: .*\nhint: see `dunnart --help`\n$/)
   }
   t.deepEqual(readdirSync(cwd), ['sales.csv'])
-  t.is((await run('missing.sql')).status, 1)
+  t.like(await run('missing.sql'), {
+    err: 'error: there is no file "missing.sql"\nhint: see `dunnart --help`\n',
+    status: 1,
+  })
   t.regex((await run('--help')).out, /Examples\n  dunnart /)
   t.is((await run('--version')).out, `${JSON.parse(readFileSync('package.json')).version}\n`)
 })
@@ -127,6 +137,24 @@ test('an interrupt stops the query', async (t) => {
   await once(child.stdout, 'readable')
   child.kill('SIGINT')
   t.like(await finish(child), { err: '', status: 130 })
+})
+
+test('an interrupt ends the wait for more input', async (t) => {
+  const child = workplace().start('select count(*) from stdin')
+  // Only once the command is reading can more than a pipe's worth be written.
+  await new Promise((resolve) => child.stdin.write(`a\n${'1\n'.repeat(300_000)}`, resolve))
+  const [closed, err] = [once(child, 'close'), text(child.stderr)]
+  child.kill('SIGINT')
+  t.deepEqual([(await closed)[0], await err], [130, ''])
+})
+
+test('a write that is terminated leaves no file', async (t) => {
+  const { start, cwd } = workplace()
+  const child = start('from range(100000000000)', '-o', 'endless.parquet')
+  while (readdirSync(cwd).length === 1) await setTimeout(10)
+  child.kill('SIGTERM')
+  t.deepEqual(await once(child, 'close'), [null, 'SIGTERM'])
+  t.deepEqual(readdirSync(cwd), ['sales.csv'])
 })
 
 test('schema prints the type of a row', async (t) => {

@@ -70,7 +70,7 @@ test('the prompt completes names, cancels only the query, and keeps a history', 
   await type('\x03', /Cancelled[^]*dunnart> /)
   await type("select 'https://user:secret@127.0.0.1/' as url, nonsense;\r", /\^{8}[^]*dunnart> /)
   await type('kept then\r take 1\r\r', /top[^]*│ +5 │[^]*dunnart> /)
-  await type('\x04', /^/)
+  await type('\x04', /\r\n$/)
   t.is((await ended).status, 0)
 
   const history = join(cwd, '.dunnart_history')

@@ -58,11 +58,9 @@ export class CommandLine {
   }
 
   text(name: string): string | undefined {
+    // As a variable of the shell is when it is not set. `--out ''` would be the root folder.
+    if (this.#values[name] === '') throw new UsageError(`the value of --${name} is empty`)
     return this.#values[name] as string | undefined
-  }
-
-  texts(name: string): string[] {
-    return (this.#values[name] ?? []) as string[]
   }
 
   number(name: string): number | undefined {

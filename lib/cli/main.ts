@@ -4,6 +4,7 @@
 import { type Command, commandLine, UsageError } from './arguments.js'
 import { describeFailure, describeWarning } from './failure.js'
 import { HELP } from './help.js'
+import { showStatus } from './terminal.js'
 
 const EXIT = { failed: 1, misused: 2, interrupted: 130 }
 
@@ -30,10 +31,16 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit(error.code === 'EPIPE' ? 0 : EXIT.failed)
 })
 
-process.removeAllListeners('warning').on('warning', (warning) => console.error(describeWarning(warning)))
-
-main(process.argv.slice(2)).catch((error) => {
-  if (error?.name === 'AbortError') return void (process.exitCode = EXIT.interrupted)
-  console.error(describeFailure(error))
-  process.exitCode = error instanceof UsageError ? EXIT.misused : EXIT.failed
+process.removeAllListeners('warning').on('warning', (warning) => {
+  showStatus('')
+  console.error(describeWarning(warning))
 })
+
+main(process.argv.slice(2))
+  .catch((error) => {
+    if (error?.name === 'AbortError') return void (process.exitCode = EXIT.interrupted)
+    console.error(describeFailure(error))
+    process.exitCode = error instanceof UsageError ? EXIT.misused : EXIT.failed
+  })
+  // A read that waits for more input would keep the process alive.
+  .finally(() => process.stdin.destroy())

@@ -43,7 +43,7 @@ function obey(shell: Shell, line: string): boolean {
 
 export async function prompt(shell: Shell): Promise<void> {
   const file = join(homedir(), '.dunnart_history')
-  let [typed, isRunning] = ['', false]
+  let [typed, isRunning, isOpen] = ['', false, true]
   const lines: Interface = createInterface({
     input: process.stdin,
     output: process.stdout,
@@ -54,8 +54,13 @@ export async function prompt(shell: Shell): Promise<void> {
   })
   const ask = () => {
     lines.setPrompt(typed === '' ? 'dunnart> ' : '     ... ')
-    lines.prompt()
+    if (isOpen) lines.prompt()
   }
+  lines.on('close', () => {
+    isOpen = false
+    // Ctrl-D leaves the cursor behind the prompt.
+    if (!isRunning) console.log()
+  })
   lines.on('history', function save(history) {
     try {
       writeFileSync(file, history.filter((line) => !mayBeSecret(line)).join('\n'), { mode: 0o600 })

@@ -11,6 +11,10 @@ export interface Statement {
 /** A semicolon, or the start of whatever may hide one. */
 const OPENERS = /--|\/\*|\b[eE]'|['";]|\$(?:[a-zA-Z_]\w*)?\$/g
 
+/** Those that the engine lacks are here too, so that it says so, and not that they are no query. */
+const COMMAND =
+  /^(create|insert|drop|copy|update|delete|merge|truncate|alter|set|use|pragma|attach|install|load|begin|commit|rollback)\b/i
+
 /** No SQL has `then` for its second word, nor a `#` at the start or after its first. */
 const isPipeline = (text: string) => /^\s*(#|[\p{L}_][\p{L}\p{M}\p{N}_.]*(\s+then\b|\s*#(?!\d)))/u.test(text)
 
@@ -57,7 +61,7 @@ function stretches(script: string): { start: number; end: number; code: string }
 export function statementsOf(script: string): Statement[] {
   if (isPipeline(script)) return [{ kind: 'pipeline', text: script.replace(/;\s*$/, ''), start: 0 }]
   return stretches(script).flatMap(({ start, end, code }) => {
-    const kind = /^(create|insert|drop|copy)\b/i.test(code) ? 'command' : 'query'
+    const kind = COMMAND.test(code) ? 'command' : 'query'
     return code === '' ? [] : [{ kind, text: script.slice(start, end), start }]
   })
 }

@@ -20,6 +20,11 @@ export function standardInput(context: Context, line: CommandLine): DataStream {
 
 const isPlainPath = (path: string) => !/[*?[{]|:\/\/|^~/.test(path)
 
+export function checkExists(path: string): void {
+  if (!existsSync(path))
+    throw new QueryError('FILE_NOT_FOUND', `there is no file "${path}"`, { hint: 'see `dunnart --help`' })
+}
+
 /** The engine tells the format by the extension. A folder has none, and is taken for Parquet. */
 export function fileStream(context: Context, path: string): DataStream {
   const isFolder = path.endsWith('/') || (existsSync(path) && statSync(path).isDirectory())
@@ -30,7 +35,7 @@ export function fileStream(context: Context, path: string): DataStream {
 export function dataStream(context: Context, line: CommandLine, path: string): DataStream {
   if (path === '-') return standardInput(context, line)
   if (line.text('stdin') === undefined || line.positionals.includes('-') || line.text('reference') === '-')
-    return fileStream(context, path)
+    return fileStream(context, namedPath(path)[1])
   throw new UsageError('--stdin needs `-` in the place of a file')
 }
 
@@ -51,8 +56,7 @@ export function namedStreams(context: Context, paths: string[]): Map<string, Dat
     if ([...streams.keys()].some((other) => other.toLowerCase() === name.toLowerCase()))
       throw new UsageError(`two tables would be named ${name}: name one, as in NAME=PATH`)
     // Or a slip such as `dunnart profil x.csv` would open a prompt.
-    if (isPlainPath(path) && !existsSync(path))
-      throw new QueryError('FILE_NOT_FOUND', `there is no file "${path}"`, { hint: 'see `dunnart --help`' })
+    if (isPlainPath(path)) checkExists(path)
     streams.set(name, fileStream(context, path))
   }
   return streams

@@ -28,7 +28,7 @@ export function dataOutput(): Writable {
 let status = ''
 
 /** Replaces the last line of standard error. */
-function showStatus(text: string): void {
+export function showStatus(text: string): void {
   if (!process.stderr.isTTY || text === status) return
   process.stderr.write(`\r${text.slice(0, process.stderr.columns - 1)}\x1b[K`)
   status = text
@@ -40,19 +40,25 @@ function progressLine(label: string, { rowsScanned, rowsToScan }: Progress, mill
   return `${label}${bar} ${rowsScanned.toLocaleString('en')} rows, ${(millis / 1000).toFixed(1)} s`
 }
 
-/** Does `work` with a progress bar. Ctrl-C aborts it, so that it leaves nothing half written. */
+/** Does `work` with a progress bar. Ctrl-C and SIGTERM abort it, so that it leaves nothing half written. */
 export async function attended<T>(work: (options: RunOptions) => PromiseLike<T>, label = ''): Promise<T> {
   const [controller, start] = [new AbortController(), performance.now()]
   const abort = () => controller.abort()
+  let isTerminated = false
+  function terminate() {
+    isTerminated = true
+    abort()
+  }
   function onProgress(progress: Progress) {
     const millis = performance.now() - start
     if (millis > QUIET_MILLIS) showStatus(progressLine(label, progress, millis))
   }
-  process.once('SIGINT', abort)
+  process.once('SIGINT', abort).once('SIGTERM', terminate)
   try {
     return await work({ signal: controller.signal, ...(process.stderr.isTTY && { onProgress }) })
   } finally {
-    process.off('SIGINT', abort)
+    process.off('SIGINT', abort).off('SIGTERM', terminate)
     showStatus('')
+    if (isTerminated) process.kill(process.pid, 'SIGTERM')
   }
 }

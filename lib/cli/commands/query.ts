@@ -8,7 +8,7 @@ import { type Command, type CommandLine, UsageError } from '../arguments.js'
 import { Output, OUTPUT_OPTIONS } from '../output.js'
 import { mayRereadInput, type Statement, statementsOf } from '../script.js'
 import { Shell } from '../shell.js'
-import { namedStreams, standardInput, STDIN_OPTION } from '../tables.js'
+import { checkExists, namedStreams, standardInput, STDIN_OPTION } from '../tables.js'
 import { attended } from '../terminal.js'
 
 /** A query may end as the name of a file does: `from sales.csv`, or `order by t.json`. */
@@ -37,6 +37,7 @@ async function run(line: CommandLine): Promise<void> {
     return await (await import('../prompt.js')).prompt(shell)
   }
   const isFile = query !== undefined && isScriptFile(query)
+  if (isFile) checkExists(query)
   const script = isFile ? new TextDecoder().decode(await readFile(query)) : (query ?? (await readAll(process.stdin)))
   const statements: Statement[] =
     isFile && /\.god$/i.test(query) ? [{ kind: 'pipeline', text: script, start: 0 }] : statementsOf(script)
