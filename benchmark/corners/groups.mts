@@ -56,7 +56,7 @@ export const GROUP_FEATURES: Record<string, Feature> = {
     polars: "flights.group_by('film').agg(c('delay').min_by('id')).sort('film')",
   },
   distinct: {
-    sql: 'select distinct origin, destination, distance from flights order by all',
+    sql: 'select distinct origin, destination, distance from flights order by origin, destination, distance',
     api: ({ flights }) =>
       flights.distinct('origin', 'destination', 'distance').orderBy('origin', 'destination', 'distance'),
     pipeline: 'flights then pick [origin, destination, distance] then drop_duplicates',
@@ -70,7 +70,7 @@ export const GROUP_FEATURES: Record<string, Feature> = {
   },
   'time-windows': {
     sql: `select time_bucket(interval 15 minutes, date) as date, origin, avg(delay) as delay from flights
-      group by all order by 1`,
+      group by all order by date`,
     api: ({ flights }) =>
       flights.windowedTransform({
         type: 'tumbling',

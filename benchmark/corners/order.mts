@@ -5,7 +5,7 @@ import type { Feature } from './feature.mjs'
 
 const delay = col('delay')
 
-/** A window over the flights from each airport. That of a pipeline needs a sort, so everybody sorts. */
+/** A window over the flights from each airport, which come in order. That of a pipeline needs a sort, so everybody sorts. */
 const alongFlights = (sql: string, api: Expr, pipeline: string, polars: string): Feature => ({
   sql: `select id, ${sql} as result from flights window w as (partition by origin order by id) order by id`,
   api: ({ flights }) => flights.select('id', api.alias('result')).orderBy('id'),
@@ -74,6 +74,15 @@ export const ORDER_FEATURES: Record<string, Feature> = {
     polars: "flights.select('id', share=c('distance') / c('distance').sum().over('origin'))",
   },
   lag: alongFlights('lag(delay) over w', delay.lag().over(window), 'previous([delay])', "c('delay').shift()"),
+  'lag-shuffled': {
+    sql: 'select id, lag(fare) over (partition by seats order by id) as result from bookings order by id',
+    api: ({ bookings }) =>
+      bookings
+        .select('id', col('fare').lag().over({ partitionBy: 'seats', orderBy: 'id' }).alias('result'))
+        .orderBy('id'),
+    pipeline: 'bookings then sort [id] then add [result] as previous([fare]) by [seats] then pick [id, result]',
+    polars: "bookings.sort('id').select('id', result=c('fare').shift().over('seats'))",
+  },
   'running-total': alongFlights(
     'sum(delay) over (w rows unbounded preceding)',
     delay.sum().over({ ...window, frame: { rows: [null, 0] } }),

@@ -8,11 +8,9 @@ import { join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import type { DataStream } from 'dunnart'
 import { DuckDB } from '../engines/duckdb.mjs'
-import { answerOf, Dunnart } from '../engines/dunnart.mjs'
+import { Dunnart } from '../engines/dunnart.mjs'
 import { quote } from '../engines/engine.mjs'
 import { openPolars } from '../engines/python.mjs'
-import { difference } from '../support/answer.mjs'
-import { outline } from '../support/checksum.mjs'
 import { callInChild } from '../support/child.mjs'
 import { status } from '../support/progress.mjs'
 import { pythonEnvironment } from '../support/python.mjs'
@@ -22,6 +20,7 @@ import type { Data } from './data.mjs'
 import type { Feature, Interface, Streams } from './feature.mjs'
 import { allFeatures } from './features.mjs'
 import type timeCommand from './launcher.mjs'
+import { oracle } from './oracle.mjs'
 
 export interface Race {
   data: Data
@@ -40,8 +39,6 @@ export interface Lap {
   fault?: string | undefined
 }
 
-/** An answer with more rows is checked by its outline. */
-const MOST_ROWS_COMPARED = 10_000
 /** Quick work is repeated for about this long, as its first runs are not compiled yet. */
 const LEAST_MILLIS = 150
 const QUICK_MILLIS = 10
@@ -83,23 +80,6 @@ export default async function race({ data, features, interfaces, threads, runs }
     return tables[head as keyof Streams].pipe(steps!, tables)
   }
 
-  /** Gives the number of rows of DuckDB's answer, and a way to hold a stream to it. */
-  async function oracle(sql: string) {
-    await duckdb.execute(`create or replace table answer as ${sql}`)
-    const rows = Number((await duckdb.answer('select count(*) from answer')).rows[0]![0])
-    const { columns } = await duckdb.answer('from answer limit 0')
-    // Parquet has no integer of 128 bits, which is the type of a sum.
-    const whole = columns.map(({ name, type }) => (type === 'HUGEINT' ? `cast("${name}" as bigint)` : `"${name}"`))
-    const check = rows > MOST_ROWS_COMPARED ? outline(columns) : whole.join(', ')
-    const expected = await duckdb.answer(`select ${check} from answer`)
-    await duckdb.execute('drop table answer')
-    async function faultOf(stream: DataStream) {
-      ctx.register('answer', stream)
-      return difference(await answerOf(ctx.sql(`select ${check} from answer`)), expected, { noise: 1e-9 })
-    }
-    return { rows, faultOf }
-  }
-
   /** From Parquet files to a Parquet file, in a new process. */
   async function timeCommands(sql: string) {
     const [ours, theirs] = [join(scratch, 'ours.parquet'), join(scratch, 'theirs.parquet')]
@@ -119,7 +99,7 @@ export default async function race({ data, features, interfaces, threads, runs }
   for (const name of features) {
     const feature = allFeatures(data.files)[name]!
     status(name)
-    const { rows, faultOf } = await oracle(feature.sql)
+    const { rows, faultOf } = await oracle(duckdb, ctx, feature.sql)
     const ways = inProgram.filter((way) => way !== 'pipeline' || feature.pipeline)
     if (ways.length > 0) {
       const frame = await polars.best(feature.polars, runs, LEAST_MILLIS)
@@ -127,7 +107,7 @@ export default async function race({ data, features, interfaces, threads, runs }
       const miscount = frame.rows === rows ? undefined : `Polars has ${frame.rows} rows, and DuckDB ${rows}`
       for (const way of ways) {
         const ours = await best(runs, () => streamOf(feature, way).collect())
-        const fault = miscount ?? (await faultOf(streamOf(feature, way)))
+        const fault = miscount ?? (await faultOf(ctx.fromArrow(await streamOf(feature, way).toArrow())))
         laps.push({ feature: name, interface: way, ours, peers, fault })
       }
     }

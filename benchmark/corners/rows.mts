@@ -57,6 +57,19 @@ export const ROW_FEATURES: Record<string, Feature> = {
     pipeline: 'flights then add [title] as replace_text([film], "The ", "") then pick [title]',
     polars: "flights.select(title=c('film').str.replace_all('The ', '', literal=True))",
   },
+  // Films repeat, so that a function of them runs once for each. These texts hardly do.
+  'upper-case': {
+    sql: 'select upper(body) as loud from notes',
+    api: ({ notes }) => notes.select(col('body').str.toUpperCase().alias('loud')),
+    pipeline: 'notes then add [loud] as upper([body]) then pick [loud]',
+    polars: "notes.select(loud=c('body').str.to_uppercase())",
+  },
+  search: {
+    sql: "select id from notes where contains(body, 'Western')",
+    api: ({ notes }) => notes.filter(col('body').str.contains('Western')).select('id'),
+    pipeline: 'notes then keep where [body] contains "Western" then pick [id]',
+    polars: "notes.filter(c('body').str.contains('Western', literal=True)).select('id')",
+  },
   'date-parts': {
     sql: 'select month(date) as month, isodow(date) as weekday, hour(date) as hour from flights',
     api: ({ flights }) =>

@@ -25,13 +25,23 @@ export async function checksum(engine: Engine, table: string, window?: string): 
   return engine.answer(`select ${[digest, 'count(*)', ...figures].join(', ')} from ${rows} group by 1`)
 }
 
-/** A select list that costs far less than a checksum, and so does not notice values that have changed rows. */
-export function outline(columns: Answer['columns']): string {
-  const figures = columns.flatMap(({ name, type }) => {
-    const amount = type === 'VARCHAR' ? `length("${name}")` : /INT|DECIMAL|DOUBLE/.test(type) && `abs("${name}")`
-    const total = amount ? [`cast(sum(${amount}) as float)`] : []
-    const ends = ['min', 'max'].map((end) => `cast(${end}("${name}") as varchar)`)
-    return [`count("${name}")`, ...ends, ...total]
-  })
-  return ['count(*)', ...figures].join(', ')
+/**
+ * A select list like the checksum, at a fiftieth of its cost. It knows a text only by its length and its ends. `sortedBy`
+ * are tied to the column `position`.
+ */
+export function digest(columns: Answer['columns'], sortedBy: string[]): string {
+  const PRIME = 1_000_003
+  const number = ({ name, type }: Answer['columns'][number]) => {
+    if (type === 'VARCHAR') return `length("${name}") + 131 * unicode("${name}") + 17161 * unicode(right("${name}", 1))`
+    return type === 'TIMESTAMP'
+      ? `epoch_ms("${name}")`
+      : `cast("${name}" * ${type.includes('DEC') ? 100 : 1} as bigint)`
+  }
+  const mixed = (numbers: string[]) =>
+    numbers.reduce((mix, each) => `(${mix} * 8191 + coalesce(${each} % ${PRIME}, 7)) % ${PRIME}`, 'cast(1 as bigint)')
+  const row = mixed(columns.filter(({ type }) => !isFloat(type)).map(number))
+  const keys = mixed(['position', ...columns.filter(({ name }) => sortedBy.includes(name)).map(number)])
+  const floats = columns.filter(({ type }) => isFloat(type)).map(({ name }) => `sum(abs("${name}" * (${row})))`)
+  const squares = [row, ...(sortedBy.length > 0 ? [keys] : [])].map((mix) => `sum((${mix}) * (${mix}))`)
+  return ['count(*)', ...squares, ...floats].join(', ')
 }

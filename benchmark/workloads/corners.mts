@@ -52,6 +52,6 @@ export async function corners(options: Options) {
       }),
     ),
     table(['Interface', 'Rows', 'Geometric mean', 'Below 1x', 'Worst'], summary),
-    ...(faults.length > 0 ? faults : ["Every answer equals DuckDB's."]),
+    ...(faults.length > 0 ? faults : ["Every answer agrees with DuckDB's."]),
   ])
 }

@@ -35,7 +35,12 @@ impl Collector {
         match &std::mem::take(&mut self.pending).0[..] {
             [] => {}
             [only] => self.held.batches.push(only.detached()?),
-            several => self.held.batches.push(Batch::concat(several)?),
+            several => {
+                // One flat batch makes all of them flat.
+                let joined = Batch::concat(several)?;
+                self.held.memory.grow(joined.bytes().saturating_sub(several.iter().map(Batch::bytes).sum()))?;
+                self.held.batches.push(joined);
+            }
         }
         Ok(())
     }
