@@ -3,9 +3,10 @@
 /** A node as Rust reads it, but with nodes where Rust has their positions. */
 export type Fields = Readonly<{ op: string } & Record<string, unknown>>
 
-export function nodesIn(value: unknown): Node[] {
-  if (value instanceof Node) return [value]
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(nodesIn) : []
+export function nodesIn(value: unknown, found: Node[] = []): Node[] {
+  if (value instanceof Node) found.push(value)
+  else if (typeof value === 'object' && value !== null) for (const item of Object.values(value)) nodesIn(item, found)
+  return found
 }
 
 export class Node {

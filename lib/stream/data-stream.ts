@@ -18,6 +18,9 @@ import type { PlacedOptions } from './placement.js'
 import type { Kept } from './runnable.js'
 import type { Runtime } from './runtime.js'
 
+/** Only those who use pipelines pay for loading them. */
+let language: typeof import('../pipeline/run.js') | undefined
+
 /**
  * A query that has not run. Each method gives a new stream at once, with no I/O, and leaves this one as it is.
  * Names and types are checked when it is run, explained or asked for its schema, before any row is read.
@@ -59,9 +62,8 @@ export class DataStream<
     tables: Tables = {},
     options: CheckOptions = {},
   ): DataStream<Result> {
-    // Only those who use the language pay for loading it.
-    const { pipeStep } = require('../pipeline/run.js') as typeof import('../pipeline/run.js')
-    return this.streamOf(pipeStep(this, text, tables, options))
+    language ??= require('../pipeline/run.js')
+    return this.streamOf(language!.pipeStep(this, text, tables, options))
   }
 
   /**
