@@ -19,8 +19,12 @@ interface Setting {
   isPrinted: boolean
 }
 
+/** The checker has told of any fault, and the user's call is no longer on the stack, which takes long to capture. */
+const ORIGIN = Object.assign(new Error(), { stack: '' })
+const stepOf = (fields: Fields) => new Step(fields, undefined, ORIGIN)
+
 const after = (input: Step, ...steps: Fields[]) =>
-  steps.reduce((step: Step, fields) => new Step({ ...fields, input: step }), input)
+  steps.reduce((step: Step, fields) => stepOf({ ...fields, input: step }), input)
 
 const filter = (predicate: Node) => ({ op: 'filter', predicate })
 const select = (names: readonly string[]) => ({ op: 'select', columns: names.map(column) })
@@ -39,7 +43,7 @@ function computed(operation: Operation<'add' | 'summarize'>, { isPrinted }: Sett
 
 function joined(left: Step, { table, links }: Linked, { tables }: Setting, fields: object): Step {
   const [leftOn, rightOn] = [links.map(([own]) => own), links.map(([, their]) => their)]
-  return new Step({ op: 'join', left, right: tables.get(table.name), leftOn, rightOn, suffix: '_2', ...fields })
+  return stepOf({ op: 'join', left, right: tables.get(table.name), leftOn, rightOn, suffix: '_2', ...fields })
 }
 
 function take(input: Step, operation: Operation<'take'>, { keepsOrder }: Setting): Step {
@@ -78,7 +82,7 @@ function addCombinations(input: Step, { names, by, columns }: Operation<'add_com
     .reduce((left, values) => {
       const right =
         by.length > 0 ? after(values, { op: 'rename', names: by.map((name, at) => [name, twins[at]]) }) : values
-      const pairs = new Step({ op: 'join', left, right, leftOn: [], rightOn: [], suffix: '_2', ...pairing })
+      const pairs = stepOf({ op: 'join', left, right, leftOn: [], rightOn: [], suffix: '_2', ...pairing })
       return by.length > 0 ? after(pairs, { op: 'drop', columns: twins }) : pairs
     })
   const all = namesOf(columns)
@@ -86,7 +90,7 @@ function addCombinations(input: Step, { names, by, columns }: Operation<'add_com
   const padded = { op: 'select', columns: all.map((name) => (isKey.has(name) ? column(name) : alias(NULL, name))) }
   const absent = after(grid, { op: 'except', other: after(input, select(keys)), all: false })
   const appended = after(absent, ...(setting.keepsOrder ? [ascending(keys)] : []), padded)
-  return new Step({ op: 'union', inputs: [after(input, select(all)), appended] })
+  return stepOf({ op: 'union', inputs: [after(input, select(all)), appended] })
 }
 
 /** Gives each old column a name that holds its labels, stacks them, and takes that name apart. */
@@ -119,7 +123,7 @@ function lengthen(input: Step, operation: Operation<'lengthen'>): Step {
     const cells = values.map((name, index) => alias(column(row.sources[index]!), name))
     return after(input, { op: 'select', columns: [...kept.map(column), ...texts, ...cells] })
   })
-  return new Step({ op: 'union', inputs })
+  return stepOf({ op: 'union', inputs })
 }
 
 /** The value of the one row that is in the cell of the column `title`. */
@@ -174,7 +178,7 @@ function lowerOperation(input: Step, operation: Operation, setting: Setting): St
       return joined(input, operation.other, setting, { how: operation.how })
     case 'add_rows': {
       const other = after(setting.tables.get(operation.other.table.name)!, select(namesOf(operation.columns)))
-      return new Step({ op: 'union', inputs: [input, other] })
+      return stepOf({ op: 'union', inputs: [input, other] })
     }
     case 'add_combinations':
       return addCombinations(input, operation, setting)
