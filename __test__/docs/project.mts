@@ -14,7 +14,7 @@ const data = await tpchData(root, { scale: 0.01 })
 const modules = join(root, 'node_modules')
 mkdirSync(join(modules, '.bin'), { recursive: true })
 symlinkSync(resolve('.'), join(modules, 'dunnart'))
-for (const name of ['apache-arrow', '@duckdb', '@types'])
+for (const name of ['apache-arrow', '@duckdb', '@types', '.bin/esbuild'])
   symlinkSync(resolve('node_modules', name), join(modules, name))
 const launcher = `#!/bin/sh\nexec "${process.execPath}" "${COMMAND}" "$@"\n`
 writeFileSync(join(modules, '.bin/dunnart'), launcher, { mode: 0o755 })
