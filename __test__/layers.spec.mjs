@@ -5,8 +5,8 @@ import test from 'ava'
 
 /** The folders and files of lib/. Each may load only those before it, though it may name the types of any. */
 const LAYERS =
-  `types binary native error check arguments quote pacer failure run-options options result storage input host
-  expr files stream context index engines pipeline live viewer profile cluster cli`.split(/\s+/)
+  `types binary native error check arguments quote pacer vigil failure run-options options result storage input
+  host expr files stream context index engines pipeline live viewer profile cluster cli`.split(/\s+/)
 
 const IMPORT = /^(?:import|export) (?!type )(?:[^'=]* from )?'(\.[^']*)'/gm
 

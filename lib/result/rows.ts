@@ -27,7 +27,8 @@ async function takeAll<T>(pieces: { take(): T | null; close(): void }, pacer: Pa
 
 export async function toOutput(chunks: Chunks, check: () => void): Promise<Output> {
   const output: Output = { columns: chunks.columns(), chunks: [] }
-  await takeAll(chunks, new Pacer(check), (chunk) => output.chunks.push(chunk))
+  const kept = { take: () => chunks.takeToKeep(), close: () => chunks.close() }
+  await takeAll(kept, new Pacer(check), (chunk) => output.chunks.push(chunk))
   return output
 }
 

@@ -12,6 +12,7 @@ import { type Call, type Failure, Run, type Session } from '../native.js'
 import { RUN_OPTIONS } from '../run-options.js'
 import { Outlet } from '../storage/outlet.js'
 import { Transfers } from '../storage/transfers.js'
+import { awake } from '../vigil.js'
 import type { FlatPlan, Step } from './node.js'
 import type { Runtime } from './runtime.js'
 
@@ -160,7 +161,7 @@ export class Job {
   async commit<T>(start: Start<T>): Promise<T> {
     this.check()
     const { signal, onProgress } = this.#options
-    const work = start(this.#runtime.session, this.#run).then(async (outcome) => {
+    const work = awake(start(this.#runtime.session, this.#run)).then(async (outcome) => {
       if (isFailure(outcome)) this.#transfers.close()
       // So that no upload outlives the call.
       await this.#transfers.settled()

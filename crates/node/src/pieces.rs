@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::vec::IntoIter;
 
 use dunnart_engine::{self as engine, Field};
+use napi::Env;
+use napi::bindgen_prelude::{ToNapiValue, Unknown};
 use napi_derive::napi;
 
 use crate::output::{Chunk, Column, columns};
@@ -12,11 +14,13 @@ use crate::output::{Chunk, Column, columns};
 pub struct Chunks {
     fields: Arc<[Field]>,
     left: IntoIter<engine::Chunk>,
+    /// What JavaScript holds already, but its garbage collector has yet to hear of.
+    untold_bytes: i64,
 }
 
 impl From<engine::Output> for Chunks {
     fn from(output: engine::Output) -> Self {
-        Self { fields: output.fields, left: output.chunks.into_iter() }
+        Self { fields: output.fields, left: output.chunks.into_iter(), untold_bytes: 0 }
     }
 }
 
@@ -37,10 +41,23 @@ impl Chunks {
         self.left.next().map(Chunk::from)
     }
 
+    /// Takes a chunk that the caller holds at least until `close`. V8 would collect its whole heap for each 64 MB of
+    /// these, and free none of them, so it hears of them only then.
+    #[napi(catch_unwind, ts_return_type = "Chunk | null")]
+    pub fn take_to_keep<'env>(&mut self, env: &'env Env) -> napi::Result<Unknown<'env>> {
+        let before = env.adjust_external_memory(0)?;
+        let chunk = self.take().into_unknown(env)?;
+        let counted = (env.adjust_external_memory(0)? - before).max(0);
+        env.adjust_external_memory(-counted)?;
+        self.untold_bytes += counted;
+        Ok(chunk)
+    }
+
     /// Frees what has not been taken.
     #[napi(catch_unwind)]
-    pub fn close(&mut self) {
+    pub fn close(&mut self, env: &Env) -> napi::Result<()> {
         self.left = IntoIter::default();
+        env.adjust_external_memory(std::mem::take(&mut self.untold_bytes)).map(drop)
     }
 }
 
