@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use crate::catalog::{Catalog, Relation};
 use crate::dataset::Datasets;
-use crate::export::{self, Cursor, Form, Output};
+use crate::export::{self, Conversion, Cursor, Form, Output};
 use crate::import::{GivenTable, Imported};
 use crate::scope::Scope;
 use crate::{Dataset, Options, Run, explain};
@@ -107,14 +107,13 @@ impl Session {
     }
 
     pub async fn collect(self, source: Source, form: Form) -> Result<Output> {
-        let (rows, run) = self.all_rows(source).await?;
-        self.export(rows, form, &run).await
+        let (fields, chunks) = self.converted(&source, form).await?;
+        Ok(Output { fields: form.fields(&fields), chunks })
     }
 
     /// Pieces of text which, with commas between and brackets around, are a JSON array of the rows.
     pub async fn json(self, source: Source) -> Result<Vec<String>> {
-        let (rows, run) = self.all_rows(source).await?;
-        export::json(rows, run.execution(), &self.0.budget).await
+        Ok(self.converted(&source, export::Json).await?.1.into_iter().flatten().collect())
     }
 
     pub async fn compute(self, source: Source) -> Result<Dataset> {
@@ -148,9 +147,17 @@ impl Session {
         self.attempt(&source, open).await
     }
 
-    pub(crate) async fn all_rows(&self, source: Source) -> Result<(Rows, Run)> {
+    pub(crate) async fn all_rows(&self, source: Source) -> Result<Rows> {
         let run = &source.run;
-        Ok((self.attempt(&source, |query| async move { self.rows(&query, run).await }).await?, source.run.clone()))
+        self.attempt(&source, |query| async move { self.rows(&query, run).await }).await
+    }
+
+    async fn converted<C: Conversion>(&self, source: &Source, conversion: C) -> Result<(Vec<Field>, Vec<C::Chunk>)> {
+        let convert = |query: Query| async move {
+            let execution = self.begin(&source.run, false)?;
+            Ok((query.fields(), export::of_query(&query, conversion, &execution, &self.0.budget).await?))
+        };
+        self.attempt(source, convert).await
     }
 
     /// Hands the optimized query to `work`, and again if text turns out to need wider types.

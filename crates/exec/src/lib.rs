@@ -26,7 +26,7 @@ use std::sync::Arc;
 
 use dunnart_expr::{ColumnId, Expr};
 use dunnart_plan::Query;
-use dunnart_vector::{DataType, Result};
+use dunnart_vector::{Batch, DataType, Result};
 
 use crate::execution::Scope;
 pub use crate::execution::{Execution, Settings};
@@ -48,8 +48,17 @@ pub mod parts {
 
 /// Runs a query to its end, and gives its output in order.
 pub async fn collect(execution: &Arc<Execution>, query: &Query) -> Result<Collected> {
+    collect_rest(execution, query, |batch| Ok(Some(batch))).await
+}
+
+/// As [`collect`], but a worker offers each batch as soon as it is made. Only those that come back are held.
+pub async fn collect_rest(
+    execution: &Arc<Execution>,
+    query: &Query,
+    offer: impl Fn(Batch) -> Result<Option<Batch>> + Send + Sync + 'static,
+) -> Result<Collected> {
     let _busy = Busy::new(execution.settings.threads);
-    lower_query(execution, query).await?.collect(&Scope::unmetered(execution), "the result").await
+    lower_query(execution, query).await?.collect_rest(&Scope::unmetered(execution), "the result", Box::new(offer)).await
 }
 
 /// Runs a query to its end for the sake of its [notes](Execution::note), and keeps none of its output.

@@ -1,6 +1,7 @@
 //! Results as Arrow buffers that their receiver owns alone, and so may write to.
 
 mod buffers;
+mod chunker;
 pub(crate) mod json;
 mod text;
 
@@ -12,15 +13,10 @@ use dunnart_vector::{Batch, Budget, Data, DataType, Field, Result, Vector};
 use futures::FutureExt;
 
 pub use buffers::{ArrayData, OwnedBytes};
+use chunker::Gathered;
+pub(crate) use chunker::{Conversion, of_query};
 
 use crate::Rows;
-
-/// Every buffer costs its receiver an object and a finalizer, so batches are gathered up to one of these sizes.
-const CHUNK_ROWS: usize = 32 * 1024;
-const CHUNK_BYTES: usize = 4 << 20;
-
-/// So many rows are not worth copying to make a larger chunk.
-const LONE_ROWS: usize = 12 * 1024;
 
 pub struct Output {
     pub fields: Arc<[Field]>,
@@ -30,27 +26,6 @@ pub struct Output {
 pub struct Chunk {
     pub rows: usize,
     pub columns: Vec<ArrayData>,
-}
-
-/// The batches that will make one chunk.
-#[derive(Default)]
-struct Gathered {
-    batches: Vec<Batch>,
-    rows: usize,
-    bytes: usize,
-}
-
-impl Gathered {
-    fn push(&mut self, batch: Batch) {
-        self.rows += batch.rows;
-        // A constant or a dictionary may take far more once each row has its own copy.
-        self.bytes = self.bytes.saturating_add(batch.flat_bytes());
-        self.batches.push(batch);
-    }
-
-    fn is_full(&self) -> bool {
-        self.rows >= CHUNK_ROWS || self.bytes >= CHUNK_BYTES
-    }
 }
 
 fn joined(batches: Vec<Batch>) -> Result<Batch> {
@@ -82,7 +57,7 @@ impl Form {
         }
     }
 
-    fn fields(self, fields: &[Field]) -> Arc<[Field]> {
+    pub(crate) fn fields(self, fields: &[Field]) -> Arc<[Field]> {
         let ty = |field: &Field| if self.is_formatted(&field.ty) { DataType::Text } else { field.ty.clone() };
         fields.iter().map(|field| Field::new(Arc::clone(&field.name), ty(field))).collect()
     }
@@ -104,7 +79,8 @@ impl Form {
             let children = vec![Self::Arrow.array((**entries).clone(), ty)?];
             return Ok(ArrayData { children, ..self.array(codes, &DataType::Int32)? });
         }
-        let array = to_arrow(&vector, ty)?;
+        // Text is laid out as bytes are, and was checked on its way in.
+        let array = to_arrow(&vector, if *ty == DataType::Text { &DataType::Binary } else { ty })?;
         // The array may share the vector's buffer, which could otherwise not be taken over.
         drop(vector);
         ArrayData::take(array)
@@ -119,6 +95,29 @@ impl Output {
     }
 }
 
+impl Conversion for Form {
+    type Chunk = Chunk;
+
+    fn convert(self, batches: Vec<Batch>, fields: &[Field]) -> Result<(usize, Chunk)> {
+        let chunk = self.chunk(batches, fields)?;
+        Ok((chunk.columns.iter().map(ArrayData::bytes).sum(), chunk))
+    }
+}
+
+/// Pieces of text which, with commas between and brackets around, are an array of objects.
+#[derive(Clone, Copy)]
+pub(crate) struct Json;
+
+impl Conversion for Json {
+    type Chunk = Vec<String>;
+
+    fn convert(self, batches: Vec<Batch>, fields: &[Field]) -> Result<(usize, Vec<String>)> {
+        // Lists may pin far more elements than they hold, and joining lets go of those.
+        let pieces = json::objects(&Batch::concat(&batches)?, fields);
+        Ok((pieces.iter().map(String::len).sum(), pieces))
+    }
+}
+
 pub(crate) async fn whole(
     rows: Rows,
     form: Form,
@@ -126,53 +125,7 @@ pub(crate) async fn whole(
     budget: &Budget,
 ) -> Result<Output> {
     let fields = form.fields(&rows.fields);
-    let convert = move |batches, fields: &[Field]| {
-        let chunk = form.chunk(batches, fields)?;
-        Ok((chunk.columns.iter().map(ArrayData::bytes).sum(), chunk))
-    };
-    Ok(Output { fields, chunks: in_chunks(rows, execution, budget, convert).await? })
-}
-
-/// Pieces of text which, with commas between and brackets around, are an array of objects.
-pub(crate) async fn json(rows: Rows, execution: Option<Arc<Execution>>, budget: &Budget) -> Result<Vec<String>> {
-    let convert = |batches: Vec<Batch>, fields: &[Field]| {
-        // Lists may pin far more elements than they hold, and joining lets go of those.
-        let pieces = json::objects(&Batch::concat(&batches)?, fields);
-        Ok((pieces.iter().map(String::len).sum(), pieces))
-    };
-    Ok(in_chunks(rows, execution, budget, convert).await?.into_iter().flatten().collect())
-}
-
-/// Converts chunks in parallel. Their sizes count against `budget` until all are made, as they can be far wider than
-/// vectors.
-async fn in_chunks<T: Send + 'static>(
-    Rows { fields, batches, memory }: Rows,
-    execution: Option<Arc<Execution>>,
-    budget: &Budget,
-    convert: impl Fn(Vec<Batch>, &[Field]) -> Result<(usize, T)> + Send + Sync + 'static,
-) -> Result<Vec<T>> {
-    let mut groups: Vec<Gathered> = Vec::new();
-    for batch in batches.into_iter().filter(|batch| batch.rows > 0) {
-        if groups.last().is_none_or(|group| group.is_full() || group.rows.max(batch.rows) >= LONE_ROWS) {
-            groups.push(Gathered::default());
-        }
-        groups.last_mut().expect("there is a group with room").push(batch);
-    }
-    // Each batch is freed as its chunk is made, so the two need not both fit.
-    drop(memory);
-
-    let budget = budget.clone();
-    let convert = move |group: Gathered| {
-        let mut memory = budget.reserve("the result", group.bytes)?;
-        let (bytes, chunk) = convert(group.batches, &fields)?;
-        memory.resize(bytes)?;
-        Ok((chunk, memory))
-    };
-    let chunks = match execution {
-        Some(execution) if groups.len() > 1 => execution.map(groups, convert).await?,
-        _ => groups.into_iter().map(convert).collect::<Result<_>>()?,
-    };
-    Ok(chunks.into_iter().map(|(chunk, _)| chunk).collect())
+    Ok(Output { fields, chunks: chunker::of_rows(rows, form, execution.as_ref(), budget).await? })
 }
 
 /// A result that is pulled a chunk at a time. Dropping it stops the query.

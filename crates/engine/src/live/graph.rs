@@ -58,7 +58,7 @@ impl LiveGraph {
 
     /// A static table of the result of a query, which runs in `session`.
     pub async fn load(self, session: Session, source: Source) -> Result<Handle> {
-        let (Rows { fields, batches, memory }, _) = session.all_rows(source).await?;
+        let Rows { fields, batches, memory } = session.all_rows(source).await?;
         // The table reserves the same rows again.
         drop(memory);
         Ok(Table::from_batches(&self.settings, fields, batches)?.into())

@@ -1,7 +1,7 @@
 //! Conversions of whole vectors to scalar types. A value that does not convert becomes null.
 
-use dunnart_kernels as kernels;
-use dunnart_vector::{Bounds, DataType, Ints, Mask, Result, Storage, Strings, Value, Vector, Width};
+use dunnart_kernels::{self as kernels, Lane};
+use dunnart_vector::{Bounds, DataType, Ints, Mask, Result, Storage, Strings, Value, Vector, Width, with_lanes};
 
 use super::number::{
     divide_rounded, parse_boolean, parse_float, parse_integer, parse_plain, parse_scaled, power_of_ten,
@@ -113,8 +113,11 @@ fn exact_to_float(values: &Ints, scale: u8, to: &DataType) -> Vec<f64> {
     const EXACT_IN_FLOAT: u128 = 1 << f64::MANTISSA_DIGITS;
     let (whole_unit, unit) = (power_of_ten(scale), power_of_ten(scale) as f64);
     let floats = match values.bounds().width() {
+        Width::I8 | Width::I16 | Width::I32 | Width::I64 if scale == 0 => {
+            with_lanes!(values, lanes => kernels::map(lanes, |value| value.to_i64() as f64))
+        }
         Width::I8 | Width::I16 | Width::I32 => kernels::map(&values.to::<i32>(), move |value| f64::from(value) / unit),
-        Width::I64 if scale == 0 || values.bounds().magnitude() <= EXACT_IN_FLOAT => {
+        Width::I64 if values.bounds().magnitude() <= EXACT_IN_FLOAT => {
             kernels::map(&values.to::<i64>(), move |value| value as f64 / unit)
         }
         _ => {

@@ -11,7 +11,10 @@ use polars_arrow::types::{NativeType, months_days_ns};
 use polars_buffer::Buffer;
 
 use super::to_arrow_type;
-use crate::{Code, Data, DataType, Error, Int, Interval, Mask, Result, Spans, Strings, StringsBuilder, Vector};
+use crate::{Code, Data, DataType, Error, Int, Interval, Ints, Mask, Result, Spans, Strings, StringsBuilder, Vector};
+
+/// With so many rows for each entry, it pays to prepare a dictionary for copying.
+const LEAST_REPEATS: usize = 4;
 
 /// An array of [`to_arrow_type`], whose bitmaps and offsets start at zero at every depth.
 ///
@@ -25,8 +28,15 @@ fn export(vector: &Vector, ty: &DataType, arrow: ArrowDataType) -> Result<Box<dy
     if *ty == DataType::Null {
         return Ok(NullArray::new(arrow, vector.len()).boxed());
     }
-    let vector = vector.flatten();
     let validity = vector.validity().map(bitmap);
+    if let Data::Bytes(_) = vector.entries().data() {
+        let (offsets, bytes) = back_to_back(vector)?;
+        return Ok(match ty {
+            DataType::Text => Utf8Array::try_new(arrow, offsets, bytes, validity).map_err(rejected)?.boxed(),
+            _ => BinaryArray::new(arrow, offsets, bytes, validity).boxed(),
+        });
+    }
+    let vector = vector.flatten();
     Ok(match vector.data() {
         Data::Bool(values) => BooleanArray::new(arrow, bitmap(values), validity).boxed(),
         Data::Int(_) => integers(&vector, arrow)?.with_validity(validity),
@@ -34,14 +44,6 @@ fn export(vector: &Vector, ty: &DataType, arrow: ArrowDataType) -> Result<Box<dy
             PrimitiveArray::new(arrow, kernels::map(values, |value| value as f32).into(), validity).boxed()
         }
         Data::Float(values) => PrimitiveArray::new(arrow, values.clone(), validity).boxed(),
-        Data::Bytes(values) => {
-            let spans = emptied_at_nulls(&values.spans, vector.validity());
-            let (offsets, bytes) = back_to_back(Strings::new(spans, values.bytes.clone()))?;
-            match ty {
-                DataType::Text => Utf8Array::try_new(arrow, offsets, bytes, validity).map_err(rejected)?.boxed(),
-                _ => BinaryArray::new(arrow, offsets, bytes, validity).boxed(),
-            }
-        }
         Data::List { spans, elements } => {
             let spans = emptied_at_nulls(spans, vector.validity());
             let offsets = offsets(&spans)?;
@@ -67,7 +69,7 @@ fn export(vector: &Vector, ty: &DataType, arrow: ArrowDataType) -> Result<Box<dy
             let members = members.collect::<Result<_>>()?;
             StructArray::new(arrow, vector.len(), members, validity).boxed()
         }
-        Data::Constant(_) | Data::Dictionary { .. } => unreachable!("the vector is flat"),
+        Data::Bytes(_) | Data::Constant(_) | Data::Dictionary { .. } => unreachable!("it is flat, and not of strings"),
     })
 }
 
@@ -116,7 +118,14 @@ fn emptied_at_nulls(spans: &Spans, validity: Option<&Mask>) -> Spans {
 }
 
 /// Copies the strings, unless they fill their buffer in order.
-fn back_to_back(strings: Strings) -> Result<(OffsetsBuffer<i32>, Buffer<u8>)> {
+fn back_to_back(vector: &Vector) -> Result<(OffsetsBuffer<i32>, Buffer<u8>)> {
+    if let Data::Dictionary { codes, entries } = vector.data()
+        && entries.len() * LEAST_REPEATS <= codes.len()
+    {
+        return from_parts(expanded(codes, &entries.strings(), vector.validity())?);
+    }
+    let flat = vector.strings();
+    let strings = Strings::new(emptied_at_nulls(&flat.spans, vector.validity()), flat.bytes);
     if strings.spans.as_one_range() == Some(0..strings.bytes.len()) {
         return Ok((offsets(&strings.spans)?, strings.bytes));
     }
@@ -124,7 +133,23 @@ fn back_to_back(strings: Strings) -> Result<(OffsetsBuffer<i32>, Buffer<u8>)> {
     check_offset(total)?;
     let mut copy = StringsBuilder::with_capacity(strings.len(), total + kernels::SHORT_SPAN);
     copy.extend(&strings);
-    let (offsets, bytes) = copy.into_parts();
+    from_parts(copy.into_parts())
+}
+
+fn expanded(codes: &Ints, entries: &Strings, validity: Option<&Mask>) -> Result<(Vec<u32>, Vec<u8>)> {
+    let mut codes = codes.to_positions();
+    if let Some(valid) = validity {
+        let mut emptied = vec![entries.len() as u32; codes.len()];
+        kernels::blend(&mut emptied, &codes, &valid.to_bytes());
+        codes = emptied.into();
+    }
+    let entries: Vec<&[u8]> = entries.iter().chain([&[][..]]).collect();
+    let offsets = kernels::expanded_offsets(&entries, &codes, i32::MAX as u32).ok_or_else(too_long)?;
+    let bytes = kernels::expand(&entries, &codes, &offsets);
+    Ok((offsets, bytes))
+}
+
+fn from_parts((offsets, bytes): (Vec<u32>, Vec<u8>)) -> Result<(OffsetsBuffer<i32>, Buffer<u8>)> {
     Ok((bytemuck::cast_vec::<u32, i32>(offsets).try_into().map_err(rejected)?, bytes.into()))
 }
 
@@ -144,9 +169,12 @@ fn offsets(spans: &Spans) -> Result<OffsetsBuffer<i32>> {
 }
 
 fn check_offset(total: usize) -> Result<()> {
+    i32::try_from(total).map(drop).map_err(|_| too_long())
+}
+
+fn too_long() -> Error {
     let message = "one column of a batch holds more than 2 GiB of text or list elements";
-    let refusal = |_| Error::new(Code::LimitExceeded, message).with_hint("select shorter values");
-    i32::try_from(total).map(drop).map_err(refusal)
+    Error::new(Code::LimitExceeded, message).with_hint("select shorter values")
 }
 
 fn rejected(reason: impl std::fmt::Display) -> Error {

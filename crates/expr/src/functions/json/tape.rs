@@ -166,8 +166,15 @@ impl<'a> Tape<'a> {
     /// The first value that an object has for a key.
     #[inline]
     pub fn member(&self, id: Id, key: &[u8]) -> Option<Id> {
-        let could_be = |id: Id| self.span(id).len() == key.len() + "\"\"".len() || self.kind(id) == Kind::Escaped;
-        self.children_of(Kind::Object, id).find(|value| could_be(value - 1) && *self.string(value - 1) == *key)
+        let is_key = |id: Id| match (self.kind(id), self.span(id)) {
+            (Kind::Escaped, _) => *self.string(id) == *key,
+            // Keys are short, and mostly differ at once, so a loop beats a call.
+            (_, span) => {
+                span.len() == key.len() + "\"\"".len()
+                    && self.bytes[span.start + 1..].iter().zip(key).all(|(a, b)| a == b)
+            }
+        };
+        self.children_of(Kind::Object, id).find(|value| is_key(value - 1))
     }
 
     /// What a string says.
