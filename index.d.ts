@@ -11,6 +11,11 @@ export declare class Chunks {
   columns(): Array<Column>
   rowsLeft(): number
   take(): Chunk | null
+  /**
+   * Takes a chunk that the caller holds at least until `close`. V8 would collect its whole heap for each 64 MB of
+   * these, and free none of them, so it hears of them only then.
+   */
+  takeToKeep(): Chunk | null
   /** Frees what has not been taken. */
   close(): void
 }

@@ -73,6 +73,27 @@ test('the garbage collector frees an abandoned iterator, functions and all', asy
   t.is(stdout, 'freed\n')
 })
 
+test('the garbage collector hears of collected results, and frees them unasked', async (t) => {
+  const { stdout } = await runNode(`
+    const stream = new (require('dunnart').Context)().sql('select range / 3 as x from range(4000000)')
+    ;(async () => {
+      for (let run = 0; run < 64; run++) await stream.collect()
+      console.log(process.resourceUsage().maxRSS)
+    })()`)
+  // Each result has 32 MB, so to keep them all would take 2 GB.
+  t.true(Number(stdout) < 1_000_000, `the process grew to ${stdout.trim()} KB`)
+})
+
+test('the event loop sleeps through a long query, even if the clock is frozen', async (t) => {
+  const { stdout } = await runNode(`
+    let turns = 0
+    require('node:async_hooks').createHook({ init: (_, type) => (turns += type === 'Immediate') }).enable()
+    performance.now = () => 0
+    const ctx = new (require('dunnart').Context)({ threads: 1 })
+    ctx.sql('select sum(range % 7) from range(100000000)').collect().then(() => console.log(turns))`)
+  t.true(Number(stdout) <= 200, `it turned ${stdout.trim()} times`)
+})
+
 test('a function that has been called does not keep the process alive, but one that is awaited does', async (t) => {
   const { stdout } = await runNode(`
     globalThis.ctx = new (require('dunnart').Context)()

@@ -43,6 +43,18 @@ test('rows are numbered as they come, whatever is done with them after', async (
   }
 })
 
+test('a whole result keeps its order where full batches and thin ones take turns', async (t) => {
+  const isKept = (n) => n % 150_000 < 70_000 || n % 97 === 0
+  const expected = Array.from({ length: 900_000 }, (_, n) => n).filter(isKept)
+  // Under the lower limit, only the first full batches are converted as they come.
+  for (const memoryLimit of ['1GB', '12MB']) {
+    const ctx = new Context({ threads: 3, memoryLimit })
+    const stream = ctx.sql('select range as n from range(900000) where n % 150000 < 70000 or n % 97 = 0')
+    for (const rows of [(await stream.collect()).toArray(), await stream.toArray(), JSON.parse(await stream.toJson())])
+      t.true(rows.length === expected.length && rows.every(({ n }, row) => n === expected[row]))
+  }
+})
+
 test('numbering rows holds none of them, and stops at the last that is wanted', async (t) => {
   const ctx = new Context({ threads: 2, memoryLimit: '2MB', tempDir: 'no such folder' })
   const numbered = (rows) => `(select i, row_number() over () as n from range(${rows}) t(i))`

@@ -2,20 +2,20 @@
 
 import { setImmediate } from 'node:timers'
 
-const VIGIL_MILLIS = 0.3
+/** About 0.3 ms of an idle loop. Turns are counted, not timed, as tests freeze the clock. */
+const VIGIL_TURNS = 100
 
-let [deadline, pending, isTurning] = [0, 0, false]
+let [latest, pending] = [0, 0]
 
-function turn(): void {
-  isTurning = pending > 0 && performance.now() < deadline
-  if (isTurning) setImmediate(turn)
+/** Each vigil takes over from the one before. */
+function turn(vigil: number, turnsLeft: number): void {
+  if (vigil === latest && pending > 0 && turnsLeft > 0) setImmediate(turn, vigil, turnsLeft - 1)
 }
 
 /** Waits for `work` of the engine's threads. The loop does all its other work in the meantime. */
 export async function awake<T>(work: Promise<T>): Promise<T> {
-  deadline = performance.now() + VIGIL_MILLIS
   pending++
-  if (!isTurning) turn()
+  turn(++latest, VIGIL_TURNS)
   try {
     return await work
   } finally {

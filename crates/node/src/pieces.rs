@@ -47,6 +47,8 @@ impl Chunks {
     pub fn take_to_keep<'env>(&mut self, env: &'env Env) -> napi::Result<Unknown<'env>> {
         let before = env.adjust_external_memory(0)?;
         let chunk = self.take().into_unknown(env)?;
+        // Node-API expects an addon to take back only what it added, but the count is V8's own and includes the chunk.
+        // A runtime that kept a count for each addon would show no change, and so nothing would be taken back.
         let counted = (env.adjust_external_memory(0)? - before).max(0);
         env.adjust_external_memory(-counted)?;
         self.untold_bytes += counted;

@@ -77,6 +77,13 @@ impl Vector {
     fn bytes_of_rows(&self, count: usize) -> usize {
         const SAMPLE: usize = 32;
         let rows: Vec<u32> = (0..self.len() as u32).step_by(self.len() / SAMPLE + 1).collect();
+        if let Data::Dictionary { codes, entries } = self.data()
+            && let Data::Bytes(strings) = entries.data()
+        {
+            // The usual case, and a short query feels the cost of making its sample.
+            let texts: usize = rows.iter().map(|&row| strings.get(codes.get(row as usize) as usize).len()).sum();
+            return (texts + rows.len() * size_of::<[u32; 2]>()).saturating_mul(count) / rows.len().max(1);
+        }
         self.take(&rows).flatten().flat_bytes().saturating_mul(count) / rows.len().max(1)
     }
 }
