@@ -136,6 +136,8 @@ export declare class Session {
   /** Takes the rows out of `importer`. */
   load(importer: Importer, schema?: Array<[string, string]> | undefined | null): StoredRows | Failure
   schema(run: Run, plan: string, datasets: Array<StoredRows>): Promise<Array<Column> | Failure>
+  /** `null` unless the plan only names rows in memory. */
+  storedSchema(plan: string, datasets: Array<StoredRows>): Array<Column> | undefined | null | Failure
   explain(run: Run, plan: string, datasets: Array<StoredRows>, mode: ExplainMode): Promise<string | Failure>
   /** Without `rows`, the result is plain Arrow. */
   collect(run: Run, plan: string, datasets: Array<StoredRows>, rows?: RowForm | undefined | null): Promise<Chunks | Failure>

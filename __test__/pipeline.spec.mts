@@ -72,6 +72,22 @@ test('pipe parses at once, and checks when the stream runs', async (t) => {
   await t.throwsAsync(stream.pipe('sort [nothing]').schema(), { code: 'UNKNOWN_COLUMN' })
 })
 
+test('pipe sees the columns that a table has at each run, however it is stored', async (t) => {
+  const own = new Context()
+  const piped = own.table('T').pipe('drop_missing [a]')
+  await own.execute('create table t as select 1 as a, 2 as b')
+  t.deepEqual(await piped.toArray(), [{ a: 1, b: 2 }])
+  const kept = await own.sql("select 'x' as a, 3 as c").compute()
+  own.register('t', kept)
+  t.deepEqual(await piped.toArray(), [{ a: 'x', c: 3 }])
+  await own.execute('create or replace view t as select 4 as d')
+  await t.throwsAsync(piped.count(), { code: 'UNKNOWN_COLUMN' })
+  await own.execute('drop view t')
+  await t.throwsAsync(piped.count(), { code: 'UNKNOWN_TABLE' })
+  kept.dispose()
+  await t.throwsAsync(kept.pipe('take 1').count(), { code: 'CLOSED' })
+})
+
 test('pipe finds other tables among those given, or in the context', async (t) => {
   ctx.register('shop.labels', tables.labels!)
   const assumptions: unknown[] = []

@@ -101,6 +101,7 @@ function carryKeys(head: Column[], stages: Stage[]): Stage[] {
   const lastReader = new Map(
     all.flatMap((operation, index) => keysOf(operation).map(({ column }) => [column.id, index])),
   )
+  if (lastReader.size === 0) return stages
   let [visible, hidden, index] = [head, [] as Column[], -1]
   const isReadLater = ({ id }: Column) => (lastReader.get(id) ?? -1) > index
   let [prefix, made] = ['', 0]

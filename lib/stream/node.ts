@@ -6,6 +6,9 @@ import { Callable } from '../host/callable.js'
 import type { StoredRows } from '../native.js'
 import type { Resolution } from './resolution.js'
 
+/** The origin of a step that no error will point to. A stack takes long to capture. */
+export const NOWHERE = Object.assign(new Error(), { stack: '' })
+
 /** One call on a stream. Every other node is part of an expression. */
 export class Step extends Node {
   constructor(
@@ -29,7 +32,7 @@ export class LateStep extends Step {
     /** Gets the inputs with their own late steps made. */
     readonly make: (inputs: Step[], resolution: Resolution) => Step | Promise<Step>,
   ) {
-    super({ op: 'late', inputs })
+    super({ op: 'late', inputs }, undefined, NOWHERE)
     Object.freeze(this)
   }
 }
@@ -59,24 +62,35 @@ function mergeChain(node: Node): Fields {
   return { op, name, args }
 }
 
-export function flatten(root: Step): FlatPlan {
-  const nodes: Fields[] = []
-  const exprs: Fields[] = []
-  const steps: Step[] = []
-  const positions = new Map<Node, number>()
+/** Each node once, after all that it refers to, with the fields that it is sent with. */
+function inOrder(root: Step): Map<Node, Fields> {
+  const listed = new Map<Node, Fields>()
   // A node comes off the stack twice: first to put its children on, then, with its fields, to be listed after them.
   for (const pending: [Node, Fields?][] = [[root]]; pending.length > 0;) {
     const [node, fields] = pending.pop()!
-    if (positions.has(node)) continue
-    if (fields) {
-      positions.set(node, (node instanceof Step ? nodes : exprs).push(fields) - 1)
-      if (node instanceof Step) steps.push(node)
-    } else {
+    if (listed.has(node)) continue
+    if (fields) listed.set(node, fields)
+    else {
       const merged = mergeChain(node)
       pending.push([node, merged])
       for (const child of nodesIn(merged).toReversed()) pending.push([child])
     }
   }
+  return listed
+}
+
+/** Each step after its inputs. */
+export const stepsOf = (root: Step) => [...inOrder(root).keys()].filter((node) => node instanceof Step)
+
+export function flatten(root: Step): FlatPlan {
+  const nodes: Fields[] = []
+  const exprs: Fields[] = []
+  const steps: Step[] = []
+  const positions = new Map<Node, number>()
+  inOrder(root).forEach((fields, node) => {
+    positions.set(node, (node instanceof Step ? nodes : exprs).push(fields) - 1)
+    if (node instanceof Step) steps.push(node)
+  })
   const callables: Callable[] = []
   const json = JSON.stringify({ nodes, exprs }, (_, value) => {
     if (value instanceof Node) return positions.get(value)

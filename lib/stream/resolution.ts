@@ -1,16 +1,15 @@
 // What a run has to wait for before the engine can bind its plan: late steps, and the columns of remote tables.
 
-import { setMaxListeners } from 'node:events'
-
 import { QueryError } from '../error.js'
 import { Node, nodesIn } from '../expr/node.js'
 import { unwrap } from '../failure.js'
 import type { WrittenSql } from '../native.js'
 import { type Field, toFields } from '../result/table.js'
 import { checkRunOptions, Job, type RunOptions } from './job.js'
-import { flatten, type FlatPlan, LateStep, Step } from './node.js'
+import { flatten, type FlatPlan, LateStep, Step, stepsOf } from './node.js'
 import type { RemoteTable } from './remote.js'
 import type { Runtime } from './runtime.js'
+import { Stop } from './stop.js'
 
 /** Nobody is left to read its stack, which takes long to capture. */
 const ENDED = new QueryError('ABORTED', 'the run has ended')
@@ -24,13 +23,15 @@ function keyOf([name]: string[]): string | undefined {
   return name?.startsWith(STAND_IN) ? Buffer.from(name.slice(STAND_IN.length), 'hex').toString() : undefined
 }
 
-export const isLate = (plan: FlatPlan) => plan.steps.some((step) => step instanceof LateStep)
+export const isLate = ({ steps }: Pick<FlatPlan, 'steps'>) => steps.some((step) => step instanceof LateStep)
 
 /** Whether the plan can be bound as it stands. */
 export function isReady({ remote, lateStreams, session }: Runtime, plan: FlatPlan): boolean {
   if (remote || isLate(plan)) return false
   return lateStreams.size === 0 || !unwrap(session.reads(plan.json), plan.steps).unknown.some(keyOf)
 }
+
+const isSource = ({ fields: { op } }: Step) => op === 'table' || op === 'dataset'
 
 function replaced(value: unknown, steps: Map<Node, Step>): unknown {
   if (value instanceof Node) return steps.get(value) ?? value
@@ -42,7 +43,7 @@ function replaced(value: unknown, steps: Map<Node, Step>): unknown {
 /** What the resolutions of one run share. */
 interface Shared {
   runtime: Runtime
-  controller: AbortController
+  stop: Stop
   tables: Map<string, Promise<RemoteTable>>
   cleanups: (() => void)[]
 }
@@ -72,17 +73,15 @@ export class Resolution {
     const { signal } = checkRunOptions(options, others)
     signal?.throwIfAborted()
     runtime.checkOpen()
-    const controller = new AbortController()
-    // Each table that is being looked up listens to it.
-    setMaxListeners(0, controller.signal)
-    const resolution = new Resolution({ runtime, controller, tables: new Map(), cleanups: [] })
-    const abort = () => controller.abort(signal?.reason)
-    const cancel = () => controller.abort(new QueryError('CLOSED', 'the context is closed'))
+    const stop = new Stop()
+    const resolution = new Resolution({ runtime, stop, tables: new Map(), cleanups: [] })
+    const abort = () => stop.abort(signal?.reason)
+    const cancel = () => stop.abort(new QueryError('CLOSED', 'the context is closed'))
     signal?.addEventListener('abort', abort)
     try {
       return await runtime.track({ cancel }, work(resolution))
     } catch (error) {
-      controller.signal.throwIfAborted()
+      stop.throwIfAborted()
       throw error
     } finally {
       signal?.removeEventListener('abort', abort)
@@ -92,12 +91,12 @@ export class Resolution {
 
   /** Aborts when the run ends, for whatever reason. */
   get signal(): AbortSignal {
-    return this.#shared.controller.signal
+    return this.#shared.stop.signal
   }
 
   /** For what a step needs only as long as the run lasts. */
   atEnd(cleanup: () => void): void {
-    if (this.signal.aborted) cleanup()
+    if (this.#shared.stop.isAborted) cleanup()
     else this.#shared.cleanups.push(cleanup)
   }
 
@@ -109,10 +108,12 @@ export class Resolution {
   }
 
   async schemaOf(step: Step): Promise<Field[]> {
-    const { remote } = this.#shared.runtime
-    if (remote) return toFields(await remote.columns(step, this))
+    const { runtime } = this.#shared
+    if (runtime.remote) return toFields(await runtime.remote.columns(step, this))
     const plan = await this.planOf(step)
-    return toFields(await this.#jobOf(plan).once((session, run) => session.schema(run, plan.json, plan.datasets)))
+    const { json, datasets, steps } = plan
+    const stored = isSource(step) ? unwrap(runtime.session.storedSchema(json, datasets), steps) : null
+    return toFields(stored ?? (await this.#jobOf(plan).once((session, run) => session.schema(run, json, datasets))))
   }
 
   /** The step as one query. `options` are those of the engine's writer, less the tables that have to be looked up. */
@@ -139,9 +140,9 @@ export class Resolution {
   async #resolve(step: Step): Promise<[FlatPlan, string[][]]> {
     const plan = flatten(await this.#make(step))
     const { remote, lateStreams, session } = this.#shared.runtime
-    // Otherwise a name that the catalog lacks is for the binder to refuse.
-    const unknown = remote || lateStreams.size > 0 ? unwrap(session.reads(plan.json), plan.steps).unknown : []
-    const { supplied, callables, names } = await this.#supply(unknown)
+    // A name that the catalog lacks is then for the binder to refuse.
+    if (!remote && lateStreams.size === 0) return [{ ...plan, supplied: [] }, []]
+    const { supplied, callables, names } = await this.#supply(unwrap(session.reads(plan.json), plan.steps).unknown)
     return [{ ...plan, supplied, callables: [...plan.callables, ...callables] }, names]
   }
 
@@ -172,9 +173,11 @@ export class Resolution {
   }
 
   /** Steps are made side by side, each once its inputs are. */
-  #make(root: Step): Promise<Step> {
+  #make(root: Step): Step | Promise<Step> {
     if (!this.#made.has(root)) {
-      for (const step of flatten(root).steps) if (!this.#made.has(step)) this.#made.set(step, this.#makeOne(step))
+      const steps = stepsOf(root)
+      if (!isLate({ steps })) return root
+      for (const step of steps) if (!this.#made.has(step)) this.#made.set(step, this.#makeOne(step))
     }
     return this.#made.get(root)!
   }
@@ -183,7 +186,7 @@ export class Resolution {
     const before = nodesIn(step.fields).filter((node) => node instanceof Step)
     const after = await Promise.all(before.map((input) => this.#made.get(input)!))
     if (step instanceof LateStep) {
-      this.signal.throwIfAborted()
+      this.#shared.stop.throwIfAborted()
       return await this.#make(await step.make(after, this))
     }
     if (after.every((input, at) => input === before[at])) return step
@@ -203,7 +206,7 @@ export class Resolution {
   }
 
   #end(): void {
-    this.#shared.controller.abort(ENDED)
+    this.#shared.stop.abort(ENDED)
     for (const cleanup of this.#shared.cleanups.splice(0)) cleanup()
   }
 }

@@ -101,6 +101,15 @@ impl Session {
         })
     }
 
+    /// The schema of a plan that only names rows in memory, which is known sooner than a worker could be told to look.
+    pub fn stored_schema(&self, source: &Source) -> Result<Option<Vec<Field>>> {
+        let request = Request::from_json(&source.json)?;
+        if !request.names_stored_rows(&source.scope) {
+            return Ok(None);
+        }
+        Ok(if let Statement::Query(query) = request.bind(&source.scope)? { Some(query.fields()) } else { None })
+    }
+
     pub async fn explain(self, source: Source, mode: ExplainMode, analyze: bool) -> Result<String> {
         let (session, run) = (&self, &source.run);
         self.attempt(&source, |query| async move { session.describe(&query, run, mode, analyze).await }).await

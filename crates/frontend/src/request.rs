@@ -5,11 +5,11 @@ use std::sync::Arc;
 use dunnart_vector::{Code, Error, Result};
 use sqlparser::ast;
 
-use crate::api::{self, Step};
+use crate::api::{self, Operation, Step};
 use crate::copy::Load;
 use crate::files::{self, Reads};
 use crate::parse::{self, Sql};
-use crate::{Catalog, FileSource, FileTarget, Statement, TableName, Target, Writing, bind, wire, write};
+use crate::{Catalog, Entry, FileSource, FileTarget, Statement, TableName, Target, Writing, bind, wire, write};
 
 /// Parsed, but not yet checked against a catalog. Cheap to clone, and safe to make and drop on any thread.
 #[derive(Clone, Debug)]
@@ -57,6 +57,21 @@ impl Request {
     /// The names, in parts, of the tables that it reads and `catalog` lacks.
     pub fn unknown_tables(&self, catalog: &dyn Catalog) -> Vec<Vec<String>> {
         files::reachable(self, catalog).unknown
+    }
+
+    /// Whether it does no more than name rows in memory. Then it binds at once, on any stack.
+    pub fn names_stored_rows(&self, catalog: &dyn Catalog) -> bool {
+        let is_dataset = |request: &Self| matches!(request.only_operation(), Some(Operation::Dataset(_)));
+        let Some(Operation::Table(name)) = self.only_operation() else { return is_dataset(self) };
+        catalog.entry(name).is_some_and(|entry| match entry {
+            Entry::Table(_) => true,
+            Entry::Stream(request) => is_dataset(&request),
+        })
+    }
+
+    fn only_operation(&self) -> Option<&Operation> {
+        let Body::Steps(steps) = self.body() else { return None };
+        (steps.len() == 1).then(|| &steps[0].operation)
     }
 
     /// Binds a query, and writes it as SQL. Like [`Self::bind`], it wants a worker's stack.

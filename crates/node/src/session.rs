@@ -10,7 +10,7 @@ use napi_derive::napi;
 
 use crate::cursor::Cursor;
 use crate::input::Importer;
-use crate::output::{Output, columns};
+use crate::output::{Column, Output, columns};
 use crate::pieces::{Chunks, Texts};
 use crate::promise::{Failure, attempt, promise};
 use crate::run::Run;
@@ -123,6 +123,13 @@ impl Session {
         datasets: Vec<&StoredRows>,
     ) -> napi::Result<Object<'env>> {
         promise(env, self.0.clone().schema(self.source(run, plan, &datasets)), |_, fields| Ok(columns(&fields)))
+    }
+
+    /// `null` unless the plan only names rows in memory.
+    #[napi(catch_unwind)]
+    pub fn stored_schema(&self, plan: String, datasets: Vec<&StoredRows>) -> Either<Option<Vec<Column>>, Failure> {
+        let source = self.0.source(plan, &unwrap_datasets(&datasets), &engine::Run::default());
+        attempt(|| Ok(self.0.stored_schema(&source)?.map(|fields| columns(&fields))))
     }
 
     #[napi(catch_unwind, ts_return_type = "Promise<string | Failure>")]

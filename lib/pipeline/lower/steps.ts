@@ -1,7 +1,7 @@
 // From checked operations to the steps that the methods of a stream make.
 
 import { type Fields, Node } from '../../expr/node.js'
-import { Step } from '../../stream/node.js'
+import { NOWHERE, Step } from '../../stream/node.js'
 import { type Checked, isPlainStack, type Linked, namesOf, type Operation, unusedPrefix } from '../checked.js'
 import { arrange, isRanked, reversed } from '../order.js'
 import { alias, call, callAll, choice, column, lowerValue, NULL, number, over, sortKeys, text } from './values.js'
@@ -19,9 +19,8 @@ interface Setting {
   isPrinted: boolean
 }
 
-/** The checker has told of any fault, and the user's call is no longer on the stack, which takes long to capture. */
-const ORIGIN = Object.assign(new Error(), { stack: '' })
-const stepOf = (fields: Fields) => new Step(fields, undefined, ORIGIN)
+/** The checker has told of any fault, and the user's call is no longer on the stack. */
+const stepOf = (fields: Fields) => new Step(fields, undefined, NOWHERE)
 
 const after = (input: Step, ...steps: Fields[]) =>
   steps.reduce((step: Step, fields) => stepOf({ ...fields, input: step }), input)
