@@ -16,7 +16,8 @@ const manifestIn = (folder) => JSON.parse(readFileSync(join(root, folder, 'packa
 function pack(manifest, prepare = () => {}) {
   const stage = mkdtempSync(join(tmpdir(), 'dunnart-package-'))
   try {
-    for (const file of [...manifest.files, 'LICENSE']) cpSync(join(root, file), join(stage, file), { recursive: true })
+    const files = [...manifest.files.filter((file) => !file.startsWith('!')), 'LICENSE']
+    for (const file of files) cpSync(join(root, file), join(stage, file), { recursive: true })
     writeFileSync(join(stage, 'package.json'), JSON.stringify(manifest, null, 2))
     prepare(stage)
     // On Windows only a shell can start npm, so the path goes where it needs no quotes.

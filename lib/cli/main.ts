@@ -1,46 +1,17 @@
 #!/usr/bin/env node
-// The command `dunnart`.
+// The command `dunnart`. It loads no more than the one command that is asked for, as a short run is mostly its start.
 
-import { type Command, commandLine, UsageError } from './arguments.js'
-import { describeFailure, describeWarning } from './failure.js'
-import { HELP } from './help.js'
-import { showStatus } from './terminal.js'
+import Module from 'node:module'
+import { join } from 'node:path'
 
-const EXIT = { failed: 1, misused: 2, interrupted: 130 }
+const NAMED_COMMANDS = ['profile', 'schema', 'tpch', 'view']
 
-/** Each is loaded only when it is used. */
-const COMMANDS = new Map<string, () => Promise<{ command: Command }>>([
-  ['profile', () => import('./commands/profile.js')],
-  ['schema', () => import('./commands/schema.js')],
-  ['tpch', () => import('./commands/tpch.js')],
-  ['view', () => import('./commands/view.js')],
-])
+// Since Node 22. The cache lies beside the code, so nobody can change it who could not change that.
+const { enableCompileCache } = Module as { enableCompileCache?(folder: string): void }
+enableCompileCache?.(join(__dirname, '.cache'))
 
-async function main(args: string[]): Promise<void> {
-  const named = COMMANDS.get(args[0] ?? '')
-  const { command } = await (named?.() ?? import('./commands/query.js'))
-  const line = commandLine(named ? args.slice(1) : args, command.options)
-  if (line.flag('help')) return void process.stdout.write(HELP)
-  if (line.flag('version')) return console.log(require('../../package.json').version)
-  await command.run(line)
-}
-
-// A reader that has seen enough, as `head` has, is no failure.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') console.error(describeFailure(error))
-  process.exit(error.code === 'EPIPE' ? 0 : EXIT.failed)
-})
-
-process.removeAllListeners('warning').on('warning', (warning) => {
-  showStatus('')
-  console.error(describeWarning(warning))
-})
-
-main(process.argv.slice(2))
-  .catch((error) => {
-    if (error?.name === 'AbortError') return void (process.exitCode = EXIT.interrupted)
-    console.error(describeFailure(error))
-    process.exitCode = error instanceof UsageError ? EXIT.misused : EXIT.failed
-  })
-  // A read that waits for more input would keep the process alive.
-  .finally(() => process.stdin.destroy())
+const args = process.argv.slice(2)
+const name = NAMED_COMMANDS.includes(args[0] ?? '') ? args.shift() : 'query'
+// scripts/build-command.mjs makes these.
+const { start, command } = require(join(__dirname, `dunnart-${name}.js`))
+start(command, args)
