@@ -5,9 +5,16 @@ use crate::SHORT_SPAN;
 /// The lengths of `entries[code]` for each code, as running totals from zero. `None` if they add up to over `most`.
 ///
 /// # Panics
-/// If a code is out of range.
+/// It may, if a code is out of range.
 pub fn expanded_offsets(entries: &[&[u8]], codes: &[u32], most: u32) -> Option<Vec<u32>> {
     let lengths: Vec<u32> = entries.iter().map(|entry| entry.len() as u32).collect();
+    // Codes of countries, currencies and the like have one length.
+    if let [length, others @ ..] = &lengths[..]
+        && others.iter().all(|other| other == length)
+    {
+        let fits = codes.len() as u64 * u64::from(*length) <= most.into();
+        return fits.then(|| (0..codes.len() + 1).map(|row| row as u32 * length).collect());
+    }
     let (mut offsets, mut total) = (Vec::with_capacity(codes.len() + 1), 0_u64);
     offsets.push(0);
     offsets.extend(codes.iter().map(|&code| {

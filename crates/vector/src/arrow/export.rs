@@ -143,7 +143,7 @@ fn expanded(codes: &Ints, entries: &Strings, validity: Option<&Mask>) -> Result<
         kernels::blend(&mut emptied, &codes, &valid.to_bytes());
         codes = emptied.into();
     }
-    let entries: Vec<&[u8]> = entries.iter().chain([&[][..]]).collect();
+    let entries: Vec<&[u8]> = entries.iter().chain(validity.map(|_| &[][..])).collect();
     let offsets = kernels::expanded_offsets(&entries, &codes, i32::MAX as u32).ok_or_else(too_long)?;
     let bytes = kernels::expand(&entries, &codes, &offsets);
     Ok((offsets, bytes))

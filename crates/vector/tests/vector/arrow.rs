@@ -70,14 +70,16 @@ fn what_does_not_fit_is_an_error_unless_it_is_null() {
 #[test]
 fn dictionaries_of_text_leave_as_plain_text() {
     // Entries of each size that is copied in its own way, and past it.
-    for longest in [0, 1, 8, 9, 16, 17, 32, 33, 70] {
-        let entries: Vec<String> = (0..=longest).map(|len| (b'0'..).take(len).map(char::from).collect()).collect();
+    let growing = |longest| (0..=longest).map(|len| (b'0'..).take(len).map(char::from).collect()).collect();
+    let of_one_length = ["SEK", "EUR", "USD"].map(String::from).to_vec();
+    for entries in [0, 1, 8, 9, 16, 17, 32, 33, 70].map(growing).into_iter().chain([of_one_length]) {
         let codes: Vec<u32> = (0..600).map(|row| row * 37 % entries.len() as u32).collect();
         let text = Arc::new(Strings::collect(&entries).unwrap().into());
         let dictionary = Vector::dictionary(Ints::from_positions(codes.clone(), entries.len()), text);
         for null_every in [1, 3, usize::MAX] {
             let is_valid = |row: usize| !(row + 1).is_multiple_of(null_every);
-            let vector = dictionary.clone().and_valid(Some(Mask::from_fn(codes.len(), is_valid)));
+            let validity = (null_every < usize::MAX).then(|| Mask::from_fn(codes.len(), is_valid));
+            let vector = dictionary.clone().and_valid(validity);
             let rows = codes.iter().enumerate().map(|(row, &code)| is_valid(row).then(|| &entries[code as usize]));
             let expected: Utf8Array<i32> = rows.collect();
             let array = to_arrow(&vector, &DataType::Text).unwrap();
