@@ -97,6 +97,10 @@ impl Leaf {
         matches!(self.conversion, Conversion::Int96(_))
     }
 
+    pub fn is_decimal_in_bytes(&self) -> bool {
+        matches!(self.conversion, Conversion::BigEndian | Conversion::HugeDecimal { .. })
+    }
+
     pub fn orders_as_signed(&self) -> bool {
         !matches!(self.physical, Physical::Bytes | Physical::Fixed(_)) && self.conversion != Conversion::Unsigned
     }

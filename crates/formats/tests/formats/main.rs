@@ -8,3 +8,4 @@ mod nanoseconds;
 mod round_trip;
 mod statistics;
 mod support;
+mod writers;

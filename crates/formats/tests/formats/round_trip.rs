@@ -7,7 +7,7 @@ use dunnart_vector::{Budget, Code, Data, DataType, Field, Rows, Table, Value, Wi
 use polars_parquet::write::{CompressionOptions, Encoding, Version};
 
 use crate::support::polars::{self, Column, Layout, column};
-use crate::support::{Folder, Random, ints, read_column, read_some, reader, texts};
+use crate::support::{Folder, Random, holds, ints, read_column, read_some, reader, texts};
 
 pub fn flat_types() -> Vec<DataType> {
     use DataType::*;
@@ -63,19 +63,17 @@ fn check_types(types: &[DataType], cases: usize) {
         assert!(polars::read_column(&file, 0) == column.values, "Polars misreads {case}");
         let table = folder.table(&file).unwrap();
         assert_eq!(table.fields(), [Field::new("x", ty.clone())]);
+        // Machines differ in their number of levels, which must not change the cases that follow.
+        let mut choices = Random(random.next());
         at_each_level(|| {
             assert!(read_column(&table, 0).unwrap() == column.values, "{case}");
-            for (row, value) in read_some(&table, 0, &mut random).unwrap() {
+            for (row, value) in read_some(&table, 0, &mut choices).unwrap() {
                 assert_eq!(value, column.values[row], "row {row} of {case}");
             }
         });
         for (block, values) in column.values.chunks(layout.group_rows).enumerate() {
             let Some(zone) = table.zone(block, 0) else { continue };
-            let holds = |value: &Value| match &zone.bounds {
-                _ if value.is_null() => zone.may_have_nulls,
-                bounds => bounds.as_ref().is_some_and(|(min, max)| min <= value && value <= max),
-            };
-            assert!(values.iter().all(holds), "{zone:?} of {case}");
+            assert!(holds(&zone, values), "{zone:?} of {case}");
         }
     }
 }

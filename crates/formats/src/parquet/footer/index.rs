@@ -33,17 +33,12 @@ impl Footer {
             let mut bytes = vec![0; (place.end - place.start) as usize];
             file.read_at(place.start, &mut bytes).map(|()| bytes)
         });
-        let (Ok(starts), Ok(zones)) = (first_rows(&offsets?), self.zones(&bounds?, group, leaf)) else {
-            return Ok(Vec::new());
-        };
-        let ascends = starts.first() == Some(&0) && starts.iter().chain([&rows]).is_sorted_by(|a, b| a < b);
-        if !ascends || starts.len() != zones.len() {
-            return Ok(Vec::new());
-        }
-        Ok(starts.into_iter().skip(1).chain([rows]).zip(zones).map(|(end, zone)| Page { end, zone }).collect())
+        Ok(self.indexed_pages(&offsets?, &bounds?, group, leaf).unwrap_or_default())
     }
 
-    fn zones(&self, index: &[u8], group: usize, leaf: usize) -> Parsed<Vec<Option<Zone>>> {
+    fn indexed_pages(&self, offsets: &[u8], index: &[u8], group: usize, leaf: usize) -> Parsed<Vec<Page>> {
+        let mut edges = first_rows(offsets)?;
+        edges.push(self.groups[group].rows);
         let (mut only_nulls, mut least, mut greatest, mut nulls) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         Thrift::new(index).fields(&mut |thrift, id| {
             match id {
@@ -56,20 +51,22 @@ impl Footer {
             }
             Ok(())
         })?;
-        if only_nulls.len() != least.len() || least.len() != greatest.len() {
+        let ascends = edges[0] == 0 && edges.is_sorted_by(|a, b| a < b);
+        if !ascends || [only_nulls.len(), least.len(), greatest.len()] != [edges.len() - 1; 3] {
             return Err(Malformed);
         }
         let (nans, leaf) = (self.groups[group].chunks[leaf].statistics.nans, &self.schema.leaves[leaf]);
         let zone = |page: usize| {
             if only_nulls[page] {
-                // Some writers say so of a page whose statistics they lack, but then count no nulls in it.
-                let is_borne_out = !leaf.is_required() && nulls.get(page).is_some_and(|&nulls| nulls > 0);
+                // Some writers say so of a page whose statistics they lack, such as one with a NaN.
+                let rows = (edges[page + 1] - edges[page]) as i64;
+                let is_borne_out = !leaf.is_required() && nulls.get(page) == Some(&rows);
                 return is_borne_out.then_some(Zone { bounds: None, may_have_nulls: true });
             }
             let may_have_nulls = !leaf.is_required() && nulls.get(page) != Some(&0);
             Some(zone_of(bounds_of([least[page], greatest[page]], leaf)?, may_have_nulls, nans, leaf))
         };
-        Ok((0..least.len()).map(zone).collect())
+        Ok((0..least.len()).map(|page| Page { end: edges[page + 1], zone: zone(page) }).collect())
     }
 }
 

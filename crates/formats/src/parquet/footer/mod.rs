@@ -5,6 +5,7 @@ mod index;
 mod schema;
 mod summary;
 mod wire;
+mod writer;
 
 use std::sync::OnceLock;
 
@@ -13,6 +14,7 @@ use dunnart_vector::{Code, Error, Result};
 pub use schema::{Levels, Node, Schema, Shape};
 pub use summary::Summary;
 pub use wire::{Annotation, Chunk, Element, RowGroup, Unit};
+use writer::Writer;
 
 use crate::failure::corrupt;
 use crate::store::{Entry, Store};
@@ -45,6 +47,7 @@ pub struct Footer {
     /// Statistics point into these.
     bytes: Vec<u8>,
     known_orders: Vec<bool>,
+    writer: Writer,
     /// For each leaf, once it is asked for.
     summaries: Vec<OnceLock<Summary>>,
 }
@@ -62,6 +65,7 @@ impl Footer {
             starts_with_nanos: OnceLock::new(),
             summaries: schema.leaves.iter().map(|_| OnceLock::new()).collect(),
             known_orders: metadata.known_orders,
+            writer: Writer::named(&metadata.writer),
             schema,
             groups,
             bytes,

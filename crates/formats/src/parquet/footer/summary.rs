@@ -11,7 +11,7 @@ use crate::parquet::pages::DictionarySize;
 
 #[derive(Debug)]
 pub struct Summary {
-    /// For each row group.
+    /// For each row group, as stated: good for estimates, while [`Footer::zone`] has those that may skip rows.
     pub zones: Vec<Option<Zone>>,
     /// The least and greatest value stated, leaving NaN aside. `None` unless every row group with values states them.
     pub bounds: Option<(Value, Value)>,
@@ -52,6 +52,13 @@ impl Summary {
             typical_group: (0..footer.groups.len()).max_by_key(|&group| footer.groups[group].rows).unwrap_or(0),
             dictionary: OnceLock::new(),
         }
+    }
+}
+
+impl Footer {
+    pub fn zone(&self, group: usize, leaf: usize) -> Option<&Zone> {
+        let bounds_hold = self.writer.bounds_hold(&self.groups[group].chunks[leaf], &self.schema.leaves[leaf]);
+        self.summary(leaf).zones[group].as_ref().filter(|zone| bounds_hold || zone.bounds.is_none())
     }
 }
 

@@ -13,6 +13,8 @@ pub struct FileMetadata {
     pub groups: Vec<RowGroup>,
     /// For each leaf, whether its statistics are in an order that we know. Old files do not say.
     pub known_orders: Vec<bool>,
+    /// The program that wrote the file, and often its version.
+    pub writer: String,
 }
 
 #[derive(Default)]
@@ -84,17 +86,18 @@ pub struct ChunkStatistics {
 }
 
 pub fn file_metadata(footer: &[u8]) -> Parsed<FileMetadata> {
-    let (mut schema, mut groups, mut known_orders) = (None, None, Vec::new());
+    let (mut schema, mut groups, mut known_orders, mut writer) = (None, None, Vec::new(), String::new());
     Thrift::new(footer).fields(&mut |thrift, id| {
         match id {
             2 => schema = Some(thrift.list(element)?),
             4 => groups = Some(thrift.list(row_group)?),
+            6 => writer = String::from_utf8_lossy(thrift.binary()?).into_owned(),
             7 => known_orders = thrift.list(|thrift| Ok(matches!(variant(thrift)?, 1 | 2)))?,
             _ => {}
         }
         Ok(())
     })?;
-    Ok(FileMetadata { schema: schema.ok_or(Malformed)?, groups: groups.ok_or(Malformed)?, known_orders })
+    Ok(FileMetadata { schema: schema.ok_or(Malformed)?, groups: groups.ok_or(Malformed)?, known_orders, writer })
 }
 
 /// Which member of a union is set.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use dunnart_formats::ParquetTable;
-use dunnart_vector::{BlockReader, Bounds, Budget, DataType, Mask, Result, Rows, Storage, Table, Value, Vector};
+use dunnart_vector::{BlockReader, Bounds, Budget, DataType, Mask, Result, Rows, Storage, Table, Value, Vector, Zone};
 
 pub struct Random(pub u64);
 
@@ -95,6 +95,13 @@ impl Drop for Folder {
     fn drop(&mut self) {
         std::fs::remove_dir_all(&self.0).unwrap();
     }
+}
+
+pub fn holds(zone: &Zone, values: &[Value]) -> bool {
+    values.iter().all(|value| match &zone.bounds {
+        _ if value.is_null() => zone.may_have_nulls,
+        bounds => bounds.as_ref().is_some_and(|(min, max)| min <= value && value <= max),
+    })
 }
 
 pub fn ints(values: impl IntoIterator<Item = i128>) -> Vec<Value> {
