@@ -76,7 +76,7 @@ impl Table for ParquetTable {
             return Some(Zone::of(self.files.implied_value(block, column)));
         };
         let leaf = file.footer.flat_leaf(own)?;
-        file.widened_zone(leaf, file.footer.zone(group, leaf)?, &self.files.fields[column].ty)
+        file.widened_zone(leaf, &file.footer.zone(group, leaf)?, &self.files.fields[column].ty)
     }
 
     fn pages(&self, block: usize, column: usize) -> Pending<'_, Vec<Page>> {

@@ -1,6 +1,6 @@
-//! Bounds that a known writer gets wrong skip nothing.
+//! Statistics that a known writer gets wrong skip nothing.
 
-use dunnart_vector::{DataType, Table, Value};
+use dunnart_vector::{DataType, Page, Table, Value, Zone};
 
 use crate::support::polars::{self, Layout, column};
 use crate::support::{Folder, craft, holds, ints, texts};
@@ -11,9 +11,11 @@ fn in_pages(ty: DataType, values: Vec<Value>) -> Vec<u8> {
     polars::write(&[column("x", ty, values)], Layout { page_bytes: 400, ..Layout::default() })
 }
 
-fn has_zone(file: &[u8], writer: &str) -> bool {
-    let file = craft::edit_footer(file, |footer| footer.created_by = Some(writer.into()));
-    Folder::new().table(&file).unwrap().zone(0, 0).is_some()
+/// Those of the first chunk and of its pages, had `writer` written the file.
+fn zones(file: &[u8], writer: &str) -> (Option<Zone>, Vec<Page>) {
+    let folder = Folder::new();
+    let table = folder.table(&craft::edit_footer(file, |footer| footer.created_by = Some(writer.into()))).unwrap();
+    (table.zone(0, 0), futures::executor::block_on(table.pages(0, 0)).unwrap())
 }
 
 #[test]
@@ -29,11 +31,8 @@ fn an_outlier_in_a_later_page_of_polars_is_not_skipped() {
     ];
     for (ty, usual, outliers) in cases {
         let values = [vec![usual.clone(); 510], outliers, vec![usual; 500]].concat();
-        let folder = Folder::new();
-        let table = folder.table(&in_pages(ty.clone(), values.clone())).unwrap();
-        assert!(table.zone(0, 0).is_none_or(|zone| holds(&zone, &values)), "{ty}");
-
-        let (pages, mut start) = (futures::executor::block_on(table.pages(0, 0)).unwrap(), 0);
+        let ((chunk, pages), mut start) = (zones(&in_pages(ty.clone(), values.clone()), "Polars"), 0);
+        assert!(chunk.is_none_or(|zone| holds(&zone, &values)), "{ty}");
         assert!(pages.len() > 2 && pages[0].zone.is_some(), "the pages of {ty} can still be skipped");
         for page in pages {
             assert!(page.zone.is_none_or(|zone| holds(&zone, &values[start..page.end])), "{ty} from row {start}");
@@ -45,11 +44,26 @@ fn an_outlier_in_a_later_page_of_polars_is_not_skipped() {
 #[test]
 fn a_page_is_all_null_only_if_its_count_says_so() {
     let values = [vec![Value::Float(1.0); 510], vec![Value::Float(f64::NAN), Value::Null], vec![Value::Null; 500]];
-    let folder = Folder::new();
-    let table = folder.table(&in_pages(DataType::Float64, values.concat())).unwrap();
-    let pages = futures::executor::block_on(table.pages(0, 0)).unwrap();
+    let (_, pages) = zones(&in_pages(DataType::Float64, values.concat()), "another writer");
     assert_eq!(pages.iter().find(|page| page.end > 510).unwrap().zone, None);
     assert_eq!(pages.last().unwrap().zone.as_ref().unwrap().bounds, None);
+}
+
+#[test]
+fn polars_counts_of_nulls_rule_no_value_out() {
+    let file = in_pages(DataType::Int64, vec![Value::Null; 1000]);
+    for (writer, is_believed) in [("Polars", false), ("Polars (python) version 2.1.0", true)] {
+        let (chunk, pages) = zones(&file, writer);
+        assert_eq!([chunk.is_some(), pages[0].zone.is_some()], [is_believed; 2], "{writer}");
+    }
+}
+
+#[test]
+fn text_of_an_old_pyarrow_may_have_nulls_that_it_did_not_count() {
+    let file = in_pages(DataType::Text, texts(&["a", "b"]));
+    let writers =
+        ["parquet-cpp version 1.5.1-SNAPSHOT", "parquet-cpp-arrow version 5.0.0", "parquet-cpp-arrow version 6.0.1"];
+    assert_eq!(writers.map(|writer| zones(&file, writer).0.unwrap().may_have_nulls), [true, true, false]);
 }
 
 #[test]
@@ -65,6 +79,6 @@ fn other_writers_types_and_single_pages_keep_their_bounds() {
         ("parquet-cpp version 1.5.1-SNAPSHOT", [false, false, true]),
         ("parquet-cpp-arrow version 4.0.0", [true, true, true]),
     ] {
-        assert_eq!([&decimals, &one_page, &signed].map(|file| has_zone(file, writer)), expected, "{writer}");
+        assert_eq!([&decimals, &one_page, &signed].map(|file| zones(file, writer).0.is_some()), expected, "{writer}");
     }
 }

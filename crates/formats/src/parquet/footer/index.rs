@@ -60,7 +60,8 @@ impl Footer {
             if only_nulls[page] {
                 // Some writers say so of a page whose statistics they lack, such as one with a NaN.
                 let rows = (edges[page + 1] - edges[page]) as i64;
-                let is_borne_out = !leaf.is_required() && nulls.get(page) == Some(&rows);
+                let is_borne_out =
+                    !leaf.is_required() && nulls.get(page) == Some(&rows) && !self.writer.overcounts_nulls();
                 return is_borne_out.then_some(Zone { bounds: None, may_have_nulls: true });
             }
             let may_have_nulls = !leaf.is_required() && nulls.get(page) != Some(&0);

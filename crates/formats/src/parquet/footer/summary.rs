@@ -56,9 +56,9 @@ impl Summary {
 }
 
 impl Footer {
-    pub fn zone(&self, group: usize, leaf: usize) -> Option<&Zone> {
-        let bounds_hold = self.writer.bounds_hold(&self.groups[group].chunks[leaf], &self.schema.leaves[leaf]);
-        self.summary(leaf).zones[group].as_ref().filter(|zone| bounds_hold || zone.bounds.is_none())
+    pub fn zone(&self, group: usize, leaf: usize) -> Option<Zone> {
+        let stated = self.summary(leaf).zones[group].as_ref()?;
+        self.writer.believed(stated, &self.groups[group].chunks[leaf], &self.schema.leaves[leaf])
     }
 }
 
