@@ -46,9 +46,11 @@ fn stream_of(elements: &[(u8, usize, usize)]) -> (Vec<u8>, usize) {
 /// Limits on lengths and distances, which pick the copy loop, lie at and just past each threshold.
 fn streams() -> impl Strategy<Value = (Vec<u8>, usize)> {
     let longest = prop::sample::select(vec![1_usize, 8, 9, 16, 17, 32, 33, 64, 70]);
-    let distances = prop::sample::select(vec![1..9_usize, 1..70, 63..67, 64..3000, 1..65_536]);
-    let elements = |(longest, distances)| vec((0..100_u8, 1..=longest, distances), 0..1500);
-    (longest, distances).prop_flat_map(elements).prop_map(|elements| stream_of(&elements))
+    let distances = prop::sample::select(vec![1..9_usize, 15..19, 1..70, 1..200, 63..67, 64..3000, 1..65_536]);
+    // The last kind ends a batch, so only streams without it fill theirs.
+    let kinds = prop::sample::select(vec![0..100_u8, 0..99, 0..30, 30..99]);
+    let elements = |(kinds, longest, distances)| vec((kinds, 1..=longest, distances), 0..1500);
+    (kinds, longest, distances).prop_flat_map(elements).prop_map(|elements| stream_of(&elements))
 }
 
 proptest! {
