@@ -37,7 +37,7 @@ avx2! {
             match copies.longest {
                 _ if copies.near * 4 > elements.count => shift(elements, copies, 0..elements.count, start),
                 ..=8 => copy::<8, 8>(elements, copies, start),
-                ..=32 => copy::<RECENT, 32>(elements, copies, start),
+                9..=32 => copy::<RECENT, 32>(elements, copies, start),
                 _ => copy::<RECENT, LONG>(elements, copies, start),
             }
         }
@@ -51,11 +51,11 @@ avx2! {
     unsafe fn copy<const USUAL: usize, const MOST: usize>(elements: &Elements, copies: &Copies, start: *mut u8) {
         let groups = copies.sources.as_chunks::<GROUP>().0.iter().zip(copies.targets.as_chunks::<GROUP>().0);
         for (group, (sources, targets)) in groups.take(elements.count.div_ceil(GROUP)).enumerate() {
-            // SAFETY: the caller allows this much from each source and target.
             let each = |size| {
-                (0..GROUP).for_each(|at| unsafe {
-                    start.offset(sources[at] as isize).copy_to(start.add(targets[at].into()), size)
-                })
+                for at in 0..GROUP {
+                    // SAFETY: the caller allows this much from each source and target.
+                    unsafe { start.offset(sources[at] as isize).copy_to(start.add(targets[at].into()), size) };
+                }
             };
             if copies.overlapping[group] {
                 // SAFETY: the caller's promise is passed on.
