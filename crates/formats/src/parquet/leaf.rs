@@ -97,12 +97,16 @@ impl Leaf {
         matches!(self.conversion, Conversion::Int96(_))
     }
 
+    pub fn is_in_bytes(&self) -> bool {
+        matches!(self.physical, Physical::Bytes | Physical::Fixed(_))
+    }
+
     pub fn is_decimal_in_bytes(&self) -> bool {
         matches!(self.conversion, Conversion::BigEndian | Conversion::HugeDecimal { .. })
     }
 
     pub fn orders_as_signed(&self) -> bool {
-        !matches!(self.physical, Physical::Bytes | Physical::Fixed(_)) && self.conversion != Conversion::Unsigned
+        !self.is_in_bytes() && self.conversion != Conversion::Unsigned
     }
 
     /// Whether stored strings must be checked to be UTF-8.

@@ -2,11 +2,22 @@
 
 use crate::Malformed;
 
+/// No element is longer, unless it has its length in extra bytes.
+pub(super) const LONG: usize = 64;
+
 /// How far a stream has been decoded. `read` is at the start of an element.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Progress {
     pub read: usize,
     pub written: usize,
+}
+
+/// Whether `input` starts with a literal that has its length in extra bytes. Bytes that do not compress are one such
+/// after another.
+#[cfg(target_arch = "x86_64")]
+#[inline]
+pub(super) fn starts_with_long_literal(input: &[u8]) -> bool {
+    input.first().is_some_and(|&tag| tag & 3 == 0 && tag >> 2 >= 60)
 }
 
 /// The `count` bytes at `at`, as a little-endian number.

@@ -6,14 +6,12 @@
 use std::hint::{cold_path, select_unpredictable};
 
 use super::SLACK;
-use super::element::{Progress, decode_element};
+use super::element::{LONG, Progress, decode_element};
 use crate::Malformed;
 
 const STRETCH: usize = 512;
 /// Most elements are no longer, and are copied as if they were just so long.
 const SHORT: usize = 16;
-/// No element is longer, unless it has its length in extra bytes.
-const LONG: usize = 64;
 const _: () = assert!(SLACK >= 2 * LONG);
 
 /// What a tag says. A literal has the distance zero.

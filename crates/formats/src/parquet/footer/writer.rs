@@ -3,7 +3,7 @@
 use dunnart_vector::{DataType, Storage, Zone};
 
 use super::Chunk;
-use crate::parquet::leaf::{Leaf, Physical};
+use crate::parquet::leaf::Leaf;
 
 /// An offset index takes three bytes, and at least seven for each page.
 const SHORTEST_INDEX_OF_TWO_PAGES: u32 = 3 + 2 * 7;
@@ -41,16 +41,15 @@ impl Writer {
 
     /// What can be believed of the zone that it states for a chunk.
     pub fn believed(self, stated: &Zone, chunk: &Chunk, leaf: &Leaf) -> Option<Zone> {
-        let is_bytes = matches!(leaf.physical, Physical::Bytes | Physical::Fixed(_));
         match self {
             Self::OldPolars => {
                 let is_one_page = (1..SHORTEST_INDEX_OF_TWO_PAGES).contains(&chunk.indexes[0].1);
                 let reaches_the_sign_bit = matches!(leaf.ty, DataType::UInt32 | DataType::UInt64);
-                let is_misordered = is_bytes || reaches_the_sign_bit || leaf.ty.storage() == Storage::Float;
+                let is_misordered = leaf.is_in_bytes() || reaches_the_sign_bit || leaf.ty.storage() == Storage::Float;
                 (is_one_page || (stated.bounds.is_some() && !is_misordered)).then(|| stated.clone())
             }
             Self::OldArrowCpp { misorders_decimals: true } if leaf.is_decimal_in_bytes() => None,
-            Self::OldArrowCpp { .. } if is_bytes => {
+            Self::OldArrowCpp { .. } if leaf.is_in_bytes() => {
                 Some(Zone { may_have_nulls: !leaf.is_required(), ..stated.clone() })
             }
             Self::OldArrowCpp { .. } | Self::Trusted => Some(stated.clone()),

@@ -12,12 +12,10 @@ mod place;
 
 use self::parse::{Elements, REACH, STRETCH};
 use self::place::Copies;
-use super::element::{Progress, decode_element};
+use super::element::{LONG, Progress, decode_element, starts_with_long_literal};
 use super::{MAX_LENGTH, SLACK};
 use crate::{Malformed, avx2};
 
-/// No element is longer, unless it has its length in extra bytes.
-const LONG: usize = 64;
 /// The words in a register.
 const GROUP: usize = 16;
 /// An element takes at least two bytes, and empty ones fill up the last group.
@@ -34,8 +32,7 @@ avx2! {
         while at.read < input.len() {
             at = decode_element(input, &mut output[..length], at)?;
             let rest = &input[at.read..];
-            // Bytes that do not compress are one long literal after another.
-            if rest.len() < REACH || at.written < LONG || (rest[0] & 3 == 0 && rest[0] >> 2 >= 60) {
+            if rest.len() < REACH || at.written < LONG || starts_with_long_literal(rest) {
                 continue;
             }
             let read = elements.parse(&rest[..rest.len().min(window + LONG)], &mut output[stash..]);

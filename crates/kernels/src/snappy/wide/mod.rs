@@ -18,7 +18,7 @@ mod shift;
 
 use self::batch::Batch;
 use self::copy::Copier;
-use super::element::{Progress, decode_element};
+use super::element::{Progress, decode_element, starts_with_long_literal};
 use super::{MAX_LENGTH, SLACK};
 use crate::recent::WINDOW;
 use crate::{Malformed, avx512};
@@ -36,9 +36,7 @@ avx512! {
         let mut at = Progress { read: 0, written: 0 };
         while at.read < input.len() {
             at = decode_element(input, &mut output[..length], at)?;
-            // Bytes that do not compress are one long literal after another.
-            let long_literal = input.get(at.read).is_some_and(|&tag| tag & 3 == 0 && tag >> 2 >= 60);
-            if at.written >= WINDOW && !long_literal {
+            if at.written >= WINDOW && !starts_with_long_literal(&input[at.read..]) {
                 // SAFETY: the lengths were checked above, and `decode_element` stays within `length`.
                 at = unsafe { decode_batches(&mut batches, input, output.as_mut_ptr(), length, at)? };
             }
