@@ -1,14 +1,14 @@
 // A MinIO server of our own, on loopback. It is installed in the cache, and its data goes when it stops.
 
-import { execFileSync, spawn } from 'node:child_process'
+import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdtempSync, rmSync } from 'node:fs'
+import { mkdtempSync, rmSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { S3Client } from '@aws-sdk/client-s3'
-import { CACHE } from '../support/cache.mjs'
+import { condaEnvironment } from '../support/conda.mjs'
 import { listen } from '../support/loopback.mjs'
 
 const VERSION = '2025.01.20.14.49.07'
@@ -26,14 +26,7 @@ export const s3Options = (endpoint: string) => ({
 
 /** Installs it, if need be. */
 export function minioProgram(): string {
-  const folder = join(CACHE, 'conda', `minio-server-${VERSION}`)
-  const path = join(folder, 'bin', 'minio')
-  if (!existsSync(path)) {
-    console.error(`Installing MinIO with micromamba in ${folder}`)
-    const create = ['create', '--yes', '--quiet', '--prefix', folder, '--channel', 'conda-forge']
-    execFileSync('micromamba', [...create, `minio-server=${VERSION}`], { stdio: 'inherit' })
-  }
-  return path
+  return join(condaEnvironment(`minio-server-${VERSION}`, [`minio-server=${VERSION}`]), 'minio')
 }
 
 export async function startMinio() {

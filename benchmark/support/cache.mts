@@ -13,7 +13,8 @@ export async function cachedFolder(folder: string, fill: (draft: string) => Prom
   const draft = await mkdtemp(`${folder}.draft-`)
   try {
     await fill(draft)
-    await rename(draft, folder)
+    // Another process may have filled it meanwhile.
+    await rename(draft, folder).catch((error) => existsSync(folder) || Promise.reject(error))
   } finally {
     await rm(draft, { recursive: true, force: true })
   }

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { CACHE } from './cache.mjs'
+import { installOnce } from './install.mjs'
 
 const VERSIONS = {
   'cargo-zigbuild': '0.24.0',
@@ -31,15 +31,12 @@ const COMPANIONS: Partial<Record<keyof typeof VERSIONS, string[]>> = {
 /** Installs a pinned package in a cached environment of its own, and gives that environment's `bin` folder. */
 export function pythonEnvironment(name: keyof typeof VERSIONS): string {
   const folder = join(CACHE, 'python', `${name}-${VERSIONS[name]}`)
-  const bin = join(folder, 'bin')
-  // An environment cannot be moved into place once whole, so a mark says that it is, and with which companions.
-  const [mark, companions] = [join(folder, 'installed'), COMPANIONS[name] ?? []]
-  if (!existsSync(mark) || readFileSync(mark, 'utf8') !== companions.join(' ')) {
+  const [bin, companions] = [join(folder, 'bin'), COMPANIONS[name] ?? []]
+  installOnce(folder, companions.join(' '), () => {
     console.error(`Installing ${name} ${VERSIONS[name]} in ${folder}`)
-    if (!existsSync(mark)) execFileSync('python3', ['-m', 'venv', '--clear', folder], { stdio: 'inherit' })
+    execFileSync('python3', ['-m', 'venv', folder], { stdio: 'inherit' })
     const install = ['install', '--quiet', '--disable-pip-version-check', `${name}==${VERSIONS[name]}`]
     execFileSync(join(bin, 'pip'), [...install, ...companions], { stdio: 'inherit' })
-    writeFileSync(mark, companions.join(' '))
-  }
+  })
   return bin
 }
