@@ -42,7 +42,7 @@ fn supported() -> Level {
         macro_rules! has {
             ($($feature:tt),*) => { $(is_x86_feature_detected!($feature))&&* };
         }
-        if has!("avx2", "bmi1", "bmi2", "fma", "lzcnt", "popcnt") {
+        if has!("avx2", "bmi1", "bmi2", "fma", "lzcnt", "pclmulqdq", "popcnt") {
             let wide = has!("avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi", "avx512vbmi2");
             return if wide && has!("avx512vpopcntdq") { Level::Avx512 } else { Level::Avx2 };
         }
@@ -66,7 +66,7 @@ pub fn at_each_level(mut check: impl FnMut()) {
 macro_rules! avx2 {
     ($($function:item)*) => {$(
         #[cfg(target_arch = "x86_64")]
-        #[target_feature(enable = "avx2,bmi1,bmi2,fma,lzcnt,popcnt")]
+        #[target_feature(enable = "avx2,bmi1,bmi2,fma,lzcnt,pclmulqdq,popcnt")]
         $function
     )*};
 }
@@ -76,7 +76,7 @@ macro_rules! avx2 {
 macro_rules! avx512 {
     ($($function:item)*) => {$(
         #[cfg(target_arch = "x86_64")]
-        #[target_feature(enable = "avx2,bmi1,bmi2,fma,lzcnt,popcnt")]
+        #[target_feature(enable = "avx2,bmi1,bmi2,fma,lzcnt,pclmulqdq,popcnt")]
         #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,avx512vpopcntdq")]
         $function
     )*};

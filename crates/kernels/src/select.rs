@@ -30,6 +30,9 @@ pub fn count_ones(words: &[u64]) -> usize {
     }
 }
 
+/// With so many set bits to a word, it is quicker to look up each byte than to find each bit.
+const DENSE: usize = 4;
+
 /// The positions of the set bits, ascending.
 pub fn positions(words: &[u64]) -> Vec<u32> {
     let count = count_ones(words);
@@ -39,9 +42,12 @@ pub fn positions(words: &[u64]) -> Vec<u32> {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: the level was detected, and there are 64 more slots than set bits.
         Level::Avx512 => unsafe { positions_avx512(words, slots) },
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: the level was detected, and there are 64 more slots than set bits.
+        Level::Avx2 if count >= DENSE * words.len() => unsafe { positions_avx2(words, slots) },
         _ => simd!(positions_plain(words, slots)),
     }
-    // SAFETY: both loops write one slot for each of the `count` set bits, from the first slot on.
+    // SAFETY: each loop writes one slot for each of the `count` set bits, from the first slot on.
     unsafe { found.set_len(count) };
     found
 }
@@ -87,6 +93,23 @@ avx512! {
                 store(3, _mm512_extracti32x4_epi32::<3>(kept));
             }
             written += count;
+        }
+    }
+}
+
+avx2! {
+    /// # Safety
+    /// `slots` has 64 more slots than `words` has set bits.
+    unsafe fn positions_avx2(words: &[u64], slots: &mut [MaybeUninit<u32>]) {
+        let (mut base, mut written) = (_mm256_setzero_si256(), 0);
+        for word in words {
+            for bits in word.to_le_bytes() {
+                let lanes = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(SET_LANES[usize::from(bits)] as i64));
+                // SAFETY: `written` is at most the number of set bits, and the store covers 8 slots.
+                unsafe { _mm256_storeu_si256(slots.as_mut_ptr().add(written).cast(), _mm256_add_epi32(base, lanes)) };
+                base = _mm256_add_epi32(base, _mm256_set1_epi32(8));
+                written += bits.count_ones() as usize;
+            }
         }
     }
 }

@@ -3,10 +3,13 @@
 //! A quote opens a field only at its start, so `5" disk` is plain text. A block whose quotes all stand where they may
 //! is solved by their parity. Any other goes through the state machine that defines the syntax.
 
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::*;
+
 use crate::equal::equal_plain;
 #[cfg(target_arch = "x86_64")]
 use crate::equal::{equal_avx2, equal_avx512};
-use crate::{Level, avx2, avx512, level};
+use crate::{Level, avx2, avx512, level, ones};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Syntax {
@@ -57,7 +60,7 @@ pub fn split(bytes: &[u8], syntax: &Syntax) -> Split {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: `level` returns only levels whose features were detected.
         Level::Avx2 => unsafe { split_avx2(bytes, syntax) },
-        _ => by_blocks(bytes, syntax, equal_plain),
+        _ => by_blocks(bytes, syntax, equal_plain, parity),
     }
 }
 
@@ -74,95 +77,110 @@ pub fn split_plainly(bytes: &[u8], syntax: &Syntax) -> Split {
 
 avx512! {
     fn split_avx512(bytes: &[u8], syntax: &Syntax) -> Split {
-        by_blocks(bytes, syntax, |block, wanted| equal_avx512(block, wanted))
+        by_blocks(bytes, syntax, |block, wanted| equal_avx512(block, wanted), |bits| parity_avx2(bits))
     }
 }
 
 avx2! {
     fn split_avx2(bytes: &[u8], syntax: &Syntax) -> Split {
-        by_blocks(bytes, syntax, |block, wanted| equal_avx2(block, wanted))
+        by_blocks(bytes, syntax, |block, wanted| equal_avx2(block, wanted), |bits| parity_avx2(bits))
+    }
+
+    #[inline]
+    fn parity_avx2(bits: u64) -> u64 {
+        _mm_cvtsi128_si64(_mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(bits as i64), _mm_set1_epi8(-1))) as u64
     }
 }
 
 #[inline(always)]
-fn by_blocks(bytes: &[u8], syntax: &Syntax, equal: impl Fn(&[u8; 64], u8) -> u64) -> Split {
-    let Syntax { separator, line_break, quote, escape, comment, padded } = *syntax;
+fn by_blocks(
+    bytes: &[u8],
+    syntax: &Syntax,
+    equal: impl Fn(&[u8; 64], u8) -> u64,
+    parity: impl Fn(u64) -> u64,
+) -> Split {
     let (blocks, rest) = bytes.as_chunks::<64>();
     let (mut found, mut words) = (Split::default(), vec![0; bytes.len().div_ceil(64)]);
-    let mut carry = Carry::of(State::RecordStart);
-    let (mut records, mut last_breaks, mut escapes) = (0, (0, 0), 0);
-    let has_rare_bytes = escape.is_some() || comment.is_some() || padded;
-    for (at, (block, word)) in blocks.iter().zip(&mut words).enumerate() {
+    let (mut at, mut state) = (0, State::RecordStart);
+    let has_rare_bytes = syntax.escape.is_some() || syntax.comment.is_some() || syntax.padded;
+    while at < words.len() {
+        if state <= State::Closed {
+            let (blocks, words) = (&blocks[at..], &mut words[at..]);
+            at += if has_rare_bytes {
+                by_parity::<true>(blocks, words, &mut state, syntax, &mut found, &equal, &parity)
+            } else {
+                by_parity::<false>(blocks, words, &mut state, syntax, &mut found, &equal, &parity)
+            };
+        }
+        if let Some(word) = words.get_mut(at) {
+            (*word, state) = by_bytes(blocks.get(at).map_or(rest, |block| block), 64 * at, state, syntax, &mut found);
+            at += 1;
+        }
+    }
+    let last_break = |(at, &word): (usize, &u64)| {
+        ones(word).map(|lane| 64 * at + lane).filter(|&end| bytes[end] == syntax.line_break).last()
+    };
+    let whole = words.iter().enumerate().rev().find_map(last_break).map_or(0, |end| end + 1);
+    Split { ends: words, whole, ..found }
+}
+
+/// Fills `words` up to the first block that needs the state machine, and gives how many that is. The loop makes no
+/// call, so that all it carries stays in registers.
+#[inline(always)]
+fn by_parity<const HAS_RARE_BYTES: bool>(
+    blocks: &[[u8; 64]],
+    words: &mut [u64],
+    state: &mut State,
+    syntax: &Syntax,
+    found: &mut Split,
+    equal: impl Fn(&[u8; 64], u8) -> u64,
+    parity: impl Fn(u64) -> u64,
+) -> usize {
+    let Syntax { separator, line_break, quote, escape, comment, padded } = *syntax;
+    // What the last byte was, as a bit each.
+    let [mut was_end, mut was_inside, mut was_closing] =
+        [*state <= State::FieldStart, *state == State::Quoted, *state == State::Closed].map(u64::from);
+    // Once quotes or returns are met every block is searched for them, as a branch on each would be mispredicted.
+    let (mut has_quotes, mut has_returns) = (found.has_quotes, false);
+    let (mut done, mut records, mut doubled) = (0, 0, 0);
+    for (block, word) in blocks.iter().zip(words) {
         let find = |wanted: Option<u8>| if let Some(wanted) = wanted { equal(block, wanted) } else { 0 };
+        if HAS_RARE_BYTES && (find(escape) | find(comment) != 0 || padded && block[63] == b' ') {
+            break;
+        }
         let (mut breaks, quotes) = (equal(block, line_break), find(quote));
         let mut ends = breaks | equal(block, separator);
-        let (mut odd, mut inside, mut closing, mut doubled) = (u64::from(carry.other.is_some()), 0, 0, 0);
-        if has_rare_bytes {
-            odd |= find(escape) | find(comment) | u64::from(padded && block[63] == b' ');
+        if has_quotes || quotes != 0 {
+            let inside = parity(quotes) ^ was_inside.wrapping_neg();
+            (ends, breaks) = (ends & !inside, breaks & !inside);
+            let (opening, closing) = (quotes & inside, quotes & !inside);
+            let after_closing = closing << 1 | was_closing;
+            let mut stray = after_closing & !(ends | quotes);
+            if has_returns || stray != 0 {
+                (stray, has_returns) = (stray & !(equal(block, b'\r') & breaks >> 1), true);
+            }
+            if stray | opening & !(ends << 1 | was_end | after_closing) != 0 {
+                break;
+            }
+            doubled |= opening & after_closing;
+            (was_inside, was_closing, has_quotes) = (inside >> 63, closing >> 63, true);
         }
-        // After the first quote every block goes this way, as a branch on each would be mispredicted.
-        if found.has_quotes || quotes != 0 {
-            inside = parity(quotes) ^ carry.inside.wrapping_neg();
-            (ends, breaks, closing) = (ends & !inside, breaks & !inside, quotes & !inside);
-            let (opening, after_closing) = (quotes & inside, closing << 1 | carry.closing);
-            let may_follow = ends | quotes | equal(block, b'\r') & breaks >> 1;
-            odd |= opening & !(ends << 1 | carry.end | after_closing) | after_closing & !may_follow;
-            doubled = opening & after_closing;
-            found.has_quotes |= odd == 0;
-        }
-        if odd != 0 {
-            let state;
-            (*word, state) = by_bytes(block, 64 * at, carry.state(), syntax, &mut found);
-            carry = Carry::of(state);
-            continue;
-        }
-        (*word, escapes) = (ends, escapes | doubled);
+        (*word, was_end) = (ends, ends >> 63);
         records += breaks.count_ones() as usize;
-        last_breaks = std::hint::select_unpredictable(breaks != 0, (at + 1, breaks), last_breaks);
-        carry =
-            Carry { line: breaks >> 63, end: ends >> 63, inside: inside >> 63, closing: closing >> 63, other: None };
+        done += 1;
     }
-    if let Some(word) = words.get_mut(blocks.len()) {
-        *word = by_bytes(rest, 64 * blocks.len(), carry.state(), syntax, &mut found).0;
-    }
-    found.whole = found.whole.max((64 * last_breaks.0).saturating_sub(last_breaks.1.leading_zeros() as usize));
-    Split { ends: words, records: found.records + records, has_escapes: found.has_escapes || escapes != 0, ..found }
-}
-
-/// A [`State`] as bits that say what the last byte was.
-#[derive(Clone, Copy)]
-struct Carry {
-    line: u64,
-    end: u64,
-    inside: u64,
-    closing: u64,
-    /// One that only the state machine can go on from.
-    other: Option<State>,
-}
-
-impl Carry {
-    #[inline(always)]
-    fn of(state: State) -> Self {
-        Self {
-            line: (state == State::RecordStart).into(),
-            end: (state <= State::FieldStart).into(),
-            inside: (state == State::Quoted).into(),
-            closing: (state == State::Closed).into(),
-            other: (state > State::Closed).then_some(state),
-        }
-    }
-
-    #[inline(always)]
-    fn state(self) -> State {
-        match self {
-            Self { other: Some(state), .. } => state,
-            Self { line: 1, .. } => State::RecordStart,
-            Self { end: 1, .. } => State::FieldStart,
-            Self { inside: 1, .. } => State::Quoted,
-            Self { closing: 1, .. } => State::Closed,
+    if let Some(last) = blocks[..done].last() {
+        *state = match (was_end, was_inside, was_closing) {
+            (1, ..) if last[63] == line_break => State::RecordStart,
+            (1, ..) => State::FieldStart,
+            (_, 1, _) => State::Quoted,
+            (.., 1) => State::Closed,
             _ => State::Plain,
-        }
+        };
     }
+    (found.records, found.has_quotes) = (found.records + records, has_quotes);
+    found.has_escapes |= doubled != 0;
+    done
 }
 
 /// For each bit, whether an odd number are set up to and including it.

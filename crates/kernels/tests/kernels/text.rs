@@ -63,6 +63,23 @@ proptest! {
 }
 
 #[test]
+fn numbers_of_every_shape_are_read_alike_at_each_level() {
+    let mut texts = Vec::new();
+    for (sign, lead) in ["", "-", "--", "+"].into_iter().flat_map(|sign| ["", "0", "9"].map(|lead| (sign, lead))) {
+        for (whole, fraction) in (0..18).flat_map(|whole| (0..18).map(move |fraction| (whole, fraction))) {
+            let (whole, fraction) = (&"123456789012345678"[..whole], &"908070605040302010"[..fraction]);
+            texts.extend(["", ".", "..", ".1.", "-", "é"].map(|mark| format!("{sign}{lead}{whole}{mark}{fraction}")));
+        }
+    }
+    let first = std::cell::OnceCell::new();
+    with_texts(&texts, |all| {
+        let floats: Vec<u64> = all.floats(b'.').into_iter().map(f64::to_bits).collect();
+        let read = (all.integers(), floats, [0, 2, 15].map(|scale| all.decimals(b'.', scale)));
+        assert!(*first.get_or_init(|| read.clone()) == read);
+    });
+}
+
+#[test]
 fn dates_count_on_from_day_to_day() {
     let (mut texts, mut expected) = (Vec::new(), Vec::new());
     // The days from 1000-01-01 to 1970.

@@ -3,7 +3,10 @@
 //! The last sixteen bytes of each text are loaded as two words, and the rest is arithmetic without branches, which
 //! vectorizes across texts. Only the commonest spellings are read. The caller takes a closer look at the others.
 
-use crate::simd;
+#[cfg(target_arch = "x86_64")]
+mod bytewise;
+
+use crate::{Level, level, simd};
 
 /// Stands for a text that was not read.
 pub const UNREAD: i64 = i64::MIN;
@@ -23,21 +26,19 @@ pub struct Texts<'a> {
 impl Texts<'_> {
     /// Reads `-12` and the like: no plus, no leading zero, at most sixteen bytes.
     pub fn integers(self) -> Vec<i64> {
-        self.read(
+        self.numbers::<false, _>(
+            0,
             #[inline(always)]
-            |high, low, len| {
-                let number = Number::of::<false>(high, low, len, 0);
-                if number.is_valid { number.signed() } else { UNREAD }
-            },
+            |number, _| if number.is_valid { number.signed() } else { UNREAD },
         )
     }
 
     /// As [`Self::integers`], with a fraction after `point` allowed. A text that was not read gives NaN.
     pub fn floats(self, point: u8) -> Vec<f64> {
-        self.read(
+        self.numbers::<true, _>(
+            point,
             #[inline(always)]
-            move |high, low, len| {
-                let number = Number::of::<true>(high, low, len, point);
+            |number, _| {
                 // Both sides are exact, so the quotient is rounded correctly.
                 let value = number.digits as i64 as f64 / power_of_ten(number.scale) as f64;
                 let value = if number.is_negative { -value } else { value };
@@ -48,10 +49,10 @@ impl Texts<'_> {
 
     /// As [`Self::floats`], times ten to the `scale`, where that is exact.
     pub fn decimals(self, point: u8, scale: u8) -> Vec<i64> {
-        self.read(
+        self.numbers::<true, _>(
+            point,
             #[inline(always)]
-            move |high, low, len| {
-                let number = Number::of::<true>(high, low, len, point);
+            move |number, len| {
                 let missing = u64::from(scale).wrapping_sub(number.scale);
                 let fits = (missing < 16) & (missing.wrapping_add(len) <= 18);
                 if number.is_valid & fits { number.signed().wrapping_mul(power_of_ten(missing)) } else { UNREAD }
@@ -101,6 +102,20 @@ impl Texts<'_> {
         )
     }
 
+    /// Gives `finish` what each text says, and its length.
+    #[inline(always)]
+    fn numbers<const FRACTIONS: bool, T: Copy + Default>(self, point: u8, finish: impl Fn(Number, u64) -> T) -> Vec<T> {
+        match level() {
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: `level` returns only levels whose features were detected.
+            Level::Avx2 => unsafe { bytewise::numbers::<FRACTIONS, T>(self, point, finish) },
+            _ => self.read(
+                #[inline(always)]
+                move |high, low, len| finish(Number::of::<FRACTIONS>(high, low, len, point), len),
+            ),
+        }
+    }
+
     /// Gives `parse` the two words that end where a text does, and its length.
     #[inline(always)]
     fn read<T: Copy + Default>(self, parse: impl Fn(u64, u64, u64) -> T) -> Vec<T> {
@@ -113,9 +128,7 @@ impl Texts<'_> {
                 for (start, end) in starts.iter().zip(ends) {
                     longest = longest.max(end.wrapping_sub(*start));
                 }
-                for (words, &end) in words.iter_mut().zip(ends) {
-                    *words = ending_at(self.bytes, end as usize);
-                }
+                load_endings(&mut words, self.bytes, ends);
                 let texts = words.iter().zip(starts.iter().zip(ends));
                 let halves = |words: &[u8; 16]| bytemuck::cast::<_, [u64; 2]>(*words).map(u64::from_le);
                 // Knowing that the texts are short, the compiler leaves out all work on the first word.
@@ -135,15 +148,22 @@ impl Texts<'_> {
     }
 }
 
+/// The sixteen bytes before each end. Zeros stand for any before the start of `bytes`.
 #[inline(always)]
-fn ending_at(bytes: &[u8], end: usize) -> [u8; 16] {
+fn load_endings(words: &mut [[u8; 16]], bytes: &[u8], ends: &[u32]) {
     #[cold]
-    fn padded(bytes: &[u8]) -> [u8; 16] {
-        let mut words = [0; 16];
+    #[inline(never)]
+    fn load_short(words: &mut [u8; 16], bytes: &[u8]) {
+        words.fill(0);
         words[16 - bytes.len()..].copy_from_slice(bytes);
-        words
     }
-    bytes[..end].last_chunk().copied().unwrap_or_else(|| padded(&bytes[..end]))
+    for (words, &end) in words.iter_mut().zip(ends) {
+        let before = &bytes[..end as usize];
+        match before.last_chunk() {
+            Some(last) => *words = *last,
+            None => load_short(words, before),
+        }
+    }
 }
 
 struct Number {
