@@ -71,6 +71,7 @@ const FINISHING: &Rules = &[
     ("single_row_groups", When::Rewriting, Rule::Node(single_row_groups::apply)),
     ("dependent_keys", When::Rewriting, Rule::Node(dependent_keys::apply)),
     ("tally_by_grouping", When::Rewriting, Rule::Node(tally_by_grouping::apply)),
+    ("share_scans", When::RewritingJoins, Rule::Query(share_scans::apply)),
     ("push_limits", When::RewritingOrRecursing, Rule::Tree(push_limits::apply)),
     ("top_k", When::Rewriting, Rule::Node(top_k::apply)),
     ("prune_columns", When::Rewriting, Rule::Query(prune_columns::apply)),

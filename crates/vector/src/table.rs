@@ -24,6 +24,11 @@ pub trait Table: Debug + Send + Sync {
         (0..self.block_count()).map(|block| self.block_rows(block)).sum()
     }
 
+    /// Whether a scan must decompress or parse even the rows that it drops.
+    fn is_encoded(&self) -> bool {
+        false
+    }
+
     /// Good for skipping a block. It may be a file's word, so no width or index may rely on it.
     fn zone(&self, _block: usize, _column: usize) -> Option<Zone> {
         None

@@ -70,6 +70,10 @@ impl Table for ParquetTable {
         self.files.rows
     }
 
+    fn is_encoded(&self) -> bool {
+        true
+    }
+
     fn zone(&self, block: usize, column: usize) -> Option<Zone> {
         let (file, group) = self.files.locate(block);
         let Some(own) = file.column(column) else {

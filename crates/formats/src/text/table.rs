@@ -86,6 +86,10 @@ impl Table for TextTable {
         ((bytes.saturating_sub(file.start as u64) as f64 / self.row_bytes).round() as usize).max(1)
     }
 
+    fn is_encoded(&self) -> bool {
+        true
+    }
+
     fn zone(&self, block: usize, column: usize) -> Option<Zone> {
         self.implied.value(block, column).map(Zone::of)
     }

@@ -24,6 +24,7 @@ pub mod prune_columns;
 pub mod prune_members;
 pub mod push_filters;
 pub mod push_limits;
+pub mod share_scans;
 pub mod simplify;
 pub mod single_row_groups;
 pub mod single_to_left;
