@@ -20,6 +20,14 @@ pub fn gather<T: Copy>(values: &[T], positions: &[u32]) -> Vec<T> {
     positions.iter().map(|&position| unsafe { *values.get_unchecked(position as usize) }).collect()
 }
 
+/// `values[position]` and the value after it, for each position.
+///
+/// # Panics
+/// If either is out of range.
+pub fn gather_pairs<T: Copy>(values: &[T], positions: &[u32]) -> Vec<[T; 2]> {
+    positions.iter().map(|&position| *values[position as usize..].first_chunk().expect("a value follows")).collect()
+}
+
 pub fn count_ones(words: &[u64]) -> usize {
     simd! {
         let mut count = 0;

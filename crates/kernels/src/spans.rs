@@ -59,6 +59,23 @@ fn copy<const FAR: bool>(bytes: &[u8], (starts, ends): (&[u32], &[u32]), out: &m
     unsafe { offsets.set_len(offsets.len() + starts.len()) };
 }
 
+/// A span of at most this many bytes fits a word, with its length.
+pub const WORD_SPAN: u32 = 7;
+
+/// Each span as a word that only equal spans have. All those longer than [`WORD_SPAN`] have one other word.
+pub fn span_words(bytes: &[u8], starts: &[u32], ends: &[u32]) -> Vec<u64> {
+    #[cold]
+    fn padded(bytes: &[u8]) -> u64 {
+        bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
+    }
+    crate::zip(starts, ends, move |start, end| {
+        let (rest, len) = (&bytes[start as usize..], end - start);
+        let word = rest.first_chunk().map_or_else(|| padded(rest), |first| u64::from_le_bytes(*first));
+        let word = word & ((1 << (8 * (len % 8))) - 1) | u64::from(len) << 56;
+        std::hint::select_unpredictable(len <= WORD_SPAN, word, u64::MAX)
+    })
+}
+
 /// The first 16 bytes of a span, with zeros past its end, as a number that orders as they do.
 #[inline(always)]
 pub fn first_bytes(bytes: &[u8], span: Range<usize>) -> u128 {

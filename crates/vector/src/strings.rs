@@ -141,6 +141,11 @@ impl StringsBuilder {
         &self.bytes[self.offsets[row] as usize..self.offsets[row + 1] as usize]
     }
 
+    /// See [`kernels::span_words`].
+    pub fn words(&self) -> Vec<u64> {
+        kernels::span_words(&self.bytes, &self.offsets[..self.len()], &self.offsets[1..])
+    }
+
     /// Where the string at each of `rows`, which may lie anywhere in a large buffer, equals that of `others`.
     pub fn equal_at(&self, rows: &[u32], others: &Strings) -> Mask {
         let (starts, ends) = (kernels::gather(&self.offsets, rows), kernels::gather(&self.offsets[1..], rows));

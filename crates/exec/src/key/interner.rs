@@ -35,11 +35,19 @@ enum Ids {
 struct Texts<'a> {
     known: &'a mut StringsBuilder,
     rows: &'a Strings,
+    /// If every row is short enough to be one.
+    words: Option<Vec<u64>>,
 }
 
 impl Keys for Texts<'_> {
     fn are_at(&self, slots: &[u32]) -> Mask {
-        self.known.equal_at(slots, self.rows)
+        match &self.words {
+            Some(words) if self.known.len() <= slots.len() => {
+                let known = kernels::gather(&self.known.words(), slots);
+                Mask::from_words(kernels::test_pairs(&known, words, |known, word| known == word), slots.len())
+            }
+            _ => self.known.equal_at(slots, self.rows),
+        }
     }
 
     #[inline]
@@ -87,9 +95,27 @@ impl Interner {
     }
 
     fn intern_flat(&mut self, column: &Vector) -> Result<Vec<u32>> {
-        let (strings, hashes) = (column.strings(), kernels::map(&hash_values(seed(), column), mix));
+        let (strings, seed) = (column.strings(), seed());
         self.strings.check_room(strings.spans.total())?;
-        Ok(self.table.find_or_add(&hashes, &mut Texts { known: &mut self.strings, rows: &strings }))
+        let (starts, ends) = (strings.spans.starts(), strings.spans.ends());
+        let short = kernels::test_pairs(starts, ends, |start, end| end - start <= kernels::WORD_SPAN);
+        let words = || kernels::span_words(&strings.bytes, starts, ends);
+        // A short string is hashed as its word, whichever others come with it.
+        let (hashes, words) = match kernels::count_ones(&short) {
+            0 => (kernels::map(&hash_values(seed, column), mix), None),
+            count if count == strings.len() => {
+                let words = words();
+                (kernels::map(&words, move |word| mix(word ^ seed)), Some(words))
+            }
+            _ => {
+                let mut hashes = kernels::map(&words(), move |word| word ^ seed);
+                let long = Mask::from_words(short, strings.len()).not().positions();
+                let of_long = hash_values(seed, &strings.take(&long).into());
+                long.iter().zip(of_long).for_each(|(&row, hash)| hashes[row as usize] = hash);
+                (kernels::map(&hashes, mix), None)
+            }
+        };
+        Ok(self.table.find_or_add(&hashes, &mut Texts { known: &mut self.strings, rows: &strings, words }))
     }
 
     fn intern_coded(&mut self, codes: &Ints, entries: &Arc<Vector>) -> Result<Ints> {

@@ -1,5 +1,6 @@
 //! Where each field of a chunk lies, and the text of chosen cells.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use dunnart_kernels::{self as kernels, Syntax};
@@ -64,15 +65,16 @@ impl Grid {
         if self.width == 0 || self.ends.len() != records * self.width {
             return false;
         }
-        let (bytes, mut start, mut is_regular) = (&self.bytes[..], 0, true);
-        let starts = self.ends.chunks_exact(self.width).map(|row| {
-            let end = row[self.width - 1];
-            is_regular &= bytes[end as usize] == self.syntax.line_break;
-            is_regular &= (end - start) as usize > self.width || !self.is_empty_row(start as usize..end as usize);
-            std::mem::replace(&mut start, end + 1)
-        });
-        self.starts = starts.collect();
-        self.firsts = (0..records as u32).map(|row| row * self.width as u32).collect();
+        let (width, line_break) = (self.width as u32, self.syntax.line_break);
+        self.firsts = (0..records as u32).map(|row| row * width).collect();
+        let ends = kernels::gather(self.ends.get(self.width - 1..).unwrap_or_default(), &self.firsts);
+        self.starts = [&[0], &kernels::map(&ends, |end| end + 1)[..]].concat();
+        self.starts.pop();
+        let others = kernels::test(&kernels::gather(&self.bytes, &ends), move |byte| byte != line_break);
+        let short =
+            kernels::positions(&kernels::test_pairs(&self.starts, &ends, move |start, end| end - start <= width));
+        let line = |&row: &u32| self.starts[row as usize] as usize..ends[row as usize] as usize;
+        let is_regular = kernels::count_ones(&others) == 0 && !short.iter().any(|row| self.is_empty_row(line(row)));
         let is_empty = |field: usize| {
             let spans = self.spans(field, &self.firsts, &self.starts);
             spans.0 == spans.1
@@ -164,17 +166,12 @@ impl Grid {
         nulls: &[String],
         is_text: bool,
     ) -> Result<Vector> {
-        let choose = |all: &[u32]| match rows {
-            Rows::All => all.to_vec(),
-            Rows::Masked(mask) => kernels::compress(all, mask.words()),
-            Rows::Listed(positions) => kernels::gather(all, positions),
-        };
-        let row_starts = if field == 0 { choose(&self.starts[range.clone()]) } else { Vec::new() };
-        let firsts = choose(&self.firsts[range.clone()]);
+        let row_starts = if field == 0 { chosen(&self.starts[range.clone()], rows) } else { Cow::default() };
+        let firsts = chosen(&self.firsts[range.clone()], rows);
         let (mut starts, mut ends) = if self.lasts.is_empty() {
             self.spans(field, &firsts, &row_starts)
         } else {
-            self.spans_of_short_rows(field, &firsts, &choose(&self.lasts[range]), &row_starts)
+            self.spans_of_short_rows(field, &firsts, &chosen(&self.lasts[range], rows), &row_starts)
         };
         let bytes = &self.bytes[..];
         if self.syntax.padded {
@@ -200,10 +197,12 @@ impl Grid {
         if firsts.is_empty() {
             return Default::default();
         }
-        let mut ends = kernels::gather(&self.ends[field..], firsts);
-        let starts = match field.checked_sub(1) {
-            Some(before) => kernels::map(&kernels::gather(&self.ends[before..], firsts), |mark| mark + 1),
-            None => row_starts.to_vec(),
+        let (starts, mut ends) = match field.checked_sub(1) {
+            Some(before) => {
+                let marks = kernels::gather_pairs(&self.ends[before..], firsts);
+                (kernels::map(&marks, |[before, _]| before + 1), kernels::map(&marks, |[_, end]| end))
+            }
+            None => (row_starts.to_vec(), kernels::gather(&self.ends, firsts)),
         };
         if field + 1 == self.width {
             let bytes = &self.bytes[..];
@@ -235,7 +234,8 @@ impl Grid {
 
     fn unquoted(&self, mut starts: Vec<u32>, mut ends: Vec<u32>) -> Result<Strings> {
         let (bytes, mut quoted) = (&self.bytes[..], Vec::new());
-        if self.has_quotes {
+        // Most columns of a file with quotes have none. An empty field has its end for its first byte.
+        if self.has_quotes && self.syntax.quote.is_some_and(|quote| kernels::gather(bytes, &starts).contains(&quote)) {
             for (row, (start, end)) in starts.iter_mut().zip(&mut ends).enumerate() {
                 let Some(inner) = within_quotes(&bytes[*start as usize..*end as usize], &self.syntax) else { continue };
                 (*start, *end) = (*start + inner.start as u32, *start + inner.end as u32);
@@ -254,5 +254,13 @@ impl Grid {
             copies.push(&if quoted.next_if_eq(&row).is_some() { unescaped(text, &self.syntax) } else { text.into() });
         }
         copies.finish()
+    }
+}
+
+fn chosen<'a>(all: &'a [u32], rows: Rows<'_>) -> Cow<'a, [u32]> {
+    match rows {
+        Rows::All => all.into(),
+        Rows::Masked(mask) => kernels::compress(all, mask.words()).into(),
+        Rows::Listed(positions) => kernels::gather(all, positions).into(),
     }
 }

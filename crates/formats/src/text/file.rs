@@ -77,7 +77,7 @@ impl TextChunk {
 }
 
 pub fn count_lines(bytes: &[u8], line_break: u8) -> u64 {
-    memchr::memchr_iter(line_break, bytes).count() as u64
+    bytecount::count(bytes, line_break) as u64
 }
 
 /// Fails at the first line that is not UTF-8.

@@ -1,4 +1,4 @@
-use dunnart_kernels::{Syntax, Texts, UNREAD, at_each_level, split, split_plainly};
+use dunnart_kernels::{Syntax, Texts, UNREAD, WORD_SPAN, at_each_level, span_words, split, split_plainly};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -33,6 +33,16 @@ proptest! {
         let (escape, comment) = (has_escape.then_some(b'\\'), has_comment.then_some(b'#'));
         let syntax = Syntax { separator: b',', line_break: b'\n', quote: has_quote.then_some(b'"'), escape, comment, padded };
         at_each_level(|| assert_eq!(split(&bytes, &syntax), split_plainly(&bytes, &syntax)));
+    }
+
+    #[test]
+    fn a_short_span_shares_its_word_with_its_equals_alone(texts in vec("[\0\u{7}a]{0,3}|a{5,9}\0?|[é\0]{3,5}", 0..40)) {
+        with_texts(&texts, |all| {
+            let words = span_words(all.bytes, all.starts, all.ends);
+            for (text, word) in texts.iter().zip(&words).filter(|(text, _)| text.len() <= WORD_SPAN as usize) {
+                assert!(texts.iter().zip(&words).all(|(other, own)| (own == word) == (other == text)), "{text:?}");
+            }
+        });
     }
 
     #[test]
