@@ -78,7 +78,7 @@ function randomQuery(random) {
 }
 
 test('random joins of a file with itself give the answers of DuckDB', async (t) => {
-  const [duckdb, count] = [await DuckDB.open(), Number(process.env.SHARED_QUERIES ?? 500)]
+  const [duckdb, count] = [await DuckDB.open(), 500]
   let shared = 0
   for (const seed of range(1, count)) {
     const sql = randomQuery(new Random(seed))
