@@ -37,6 +37,25 @@ test('scans stay apart if many keys are wanted, if blocks could be skipped, or i
   t.false(await isShared(dearest('held')))
 })
 
+test('a cell that the filter of a scan leaves out is not read', async (t) => {
+  const rows = `select k, if(k = 100, 'note', 'number') as kind, if(k = 100, 'n/a', '1') as v from (${FACTS})`
+  await ctx.sql(rows).writeCsv(join(folder, 'notes.csv'))
+  const sql = `
+    with notes as not materialized (from read_csv(${file('notes.csv')}, types = {'v': 'bigint'}))
+    select distinct k::int, (a.v + b.v)::int from notes a join ${FEW} few using (k) join notes b using (k)
+    where a.kind = 'number' and b.kind = 'number' order by 1`
+  t.is((await tuples(ctx.sql(sql))).join(' '), '200,2 300,2 400,2')
+})
+
+test('each round of a recursion draws its own keys', async (t) => {
+  const [facts, drawn] = [file('facts.parquet'), FEW.replace('tag = 0', 'tag = 0 and random() < 0.5')]
+  const total = `select coalesce(sum(a.v + b.v), 0)::int as v from ${facts} a join ${drawn} few using (k) join ${facts} b using (k)`
+  const sql = `
+    with recursive rounds(round, v) as (select 0, 0 union all select round + 1, total.v from rounds, (${total}) total where round < 40)
+    select count(distinct v) > 1 from rounds where round > 0`
+  t.deepEqual(await tuples(ctx.sql(sql)), [[true]])
+})
+
 /** Each has the columns `k` and `v`. */
 const STEPS = [
   (a) => `select * from ${a} where v % 3 > 0`,

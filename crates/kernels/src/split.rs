@@ -140,7 +140,7 @@ fn by_parity<const HAS_RARE_BYTES: bool>(
     // What the last byte was, as a bit each.
     let [mut was_end, mut was_inside, mut was_closing] =
         [*state <= State::FieldStart, *state == State::Quoted, *state == State::Closed].map(u64::from);
-    // Once quotes or returns are met every block is searched for them, as a branch on each would be mispredicted.
+    // Once quotes or returns are met every block is taken to have them, as a branch on each would be mispredicted.
     let (mut has_quotes, mut has_returns) = (found.has_quotes, false);
     let (mut done, mut records, mut doubled) = (0, 0, 0);
     for (block, word) in blocks.iter().zip(words) {

@@ -3,7 +3,7 @@
 use dunnart_expr::{AggregateCall, ColumnId, Comparison, Expr, Kind, WindowCall};
 use dunnart_vector::{DataType, Field};
 
-use crate::{Column, ColumnIds, Explode, HostMode, Join, JoinKey, JoinKind, Plan, Query, Side, SortKey, Window};
+use crate::{Column, ColumnIds, Explode, HostMode, Join, JoinKey, JoinKind, Plan, Query, Scan, Side, SortKey, Window};
 
 impl Plan {
     /// One row of no columns.
@@ -249,6 +249,10 @@ impl Plan {
             stack.extend(next.inputs().into_iter().rev());
             Some(next)
         })
+    }
+
+    pub fn scans(&self) -> impl Iterator<Item = &Scan> {
+        self.walk().filter_map(|node| if let Plan::Scan(scan) = node { Some(scan) } else { None })
     }
 
     /// Visits this node and all beneath it, inputs first.

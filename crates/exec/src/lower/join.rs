@@ -6,7 +6,7 @@ use dunnart_expr::{ColumnId, Expr, Program};
 use dunnart_plan::{Column, Join, JoinKind, Plan, Side};
 use dunnart_vector::Result;
 
-use super::{KeyFilters, Lowering, also_read, scans};
+use super::{KeyFilters, Lowering, also_read};
 use crate::execution::Scope;
 use crate::join::{Build, Columns, Joining, Shape};
 use crate::key::Survey;
@@ -107,7 +107,7 @@ impl<'q> Lowering<'q> {
                 if shape.drops_unmatched_probes() && built.rows == 0 {
                     return Ok(Pipeline::empty(given));
                 }
-                let scanned_rows = scans(probe.plan).map(|scan| scan.table.row_count()).max().unwrap_or(0);
+                let scanned_rows = probe.plan.scans().map(|scan| scan.table.row_count()).max().unwrap_or(0);
                 for (key, id) in filtering {
                     let filter = built.key_filter(scope, key, scanned_rows).await?;
                     probe.filters.extend(filter.map(|filter| (id, Arc::new(filter))));

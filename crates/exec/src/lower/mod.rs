@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use dunnart_expr::{ColumnId, Expr};
-use dunnart_plan::{Column, Plan, Query, Scan};
+use dunnart_plan::{Column, Plan, Query};
 use dunnart_vector::{Batch, Error, Pending, Result, Vector};
 use foldhash::HashMap;
 
@@ -44,7 +44,8 @@ struct Lowering<'q> {
 
 /// The pipeline that gives the query's output.
 pub(crate) async fn lower_query(execution: &Arc<Execution>, query: &Query) -> Result<Pipeline> {
-    let rows: usize = query.shared.iter().chain([&query.plan]).flat_map(scans).map(|scan| scan.table.row_count()).sum();
+    let rows: usize =
+        query.shared.iter().chain([&query.plan]).flat_map(Plan::scans).map(|scan| scan.table.row_count()).sum();
     execution.rows_to_scan.fetch_add(rows as u64, Relaxed);
     let mut lowering = Lowering {
         execution,
@@ -189,10 +190,6 @@ impl<'q> Lowering<'q> {
         let rows = pipeline.hold(scope, COST).await?.pipeline(scope).giving(columns);
         Ok(self.shared[index].insert(rows).clone())
     }
-}
-
-fn scans(plan: &Plan) -> impl Iterator<Item = &Scan> {
-    plan.walk().filter_map(|node| if let Plan::Scan(scan) = node { Some(scan) } else { None })
 }
 
 fn ids(columns: &[Column]) -> Vec<ColumnId> {

@@ -1,7 +1,8 @@
 //! Reads many short numbers or dates from text at once.
 //!
 //! The last sixteen bytes of each text are loaded as two words, and the rest is arithmetic without branches, which
-//! vectorizes across texts. Only the commonest spellings are read. The caller takes a closer look at the others.
+//! vectorizes across texts; with AVX2 alone, numbers are read by their bytes. Only the commonest spellings are read.
+//! The caller takes a closer look at the others.
 
 #[cfg(target_arch = "x86_64")]
 mod bytewise;

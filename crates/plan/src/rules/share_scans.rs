@@ -11,20 +11,23 @@
 //!                                              Read $1
 //! ```
 //!
-//! The keys filter each scan anyway, but every page is still decompressed. No other filter reaches into a shared
-//! subplan, so scans stay apart if one might let them skip blocks.
+//! The keys filter each scan anyway, but every page is still decompressed.
+//!
+//! A scan with a filter of its own stays apart, as the filter may spare it files and cells that cannot be read. Keys
+//! that are drawn at random are not shared, since a recursion draws them again in each round. The keys of other joins
+//! do not reach into a shared subplan, so scans also stay apart where those look able to skip blocks.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use dunnart_expr::{ColumnId, Comparison};
+use dunnart_expr::{ColumnId, Comparison, Expr};
 use dunnart_vector::Table;
 
 use crate::estimate::Estimate;
 use crate::exprs::{ColumnSet, compare, equality_is_identity};
 use crate::{Column, ColumnIds, Join, JoinKind, Plan, Query, Scan};
 
-/// The greatest share of a table's rows that is worth holding.
+/// The greatest share of a table's keys whose rows are worth holding.
 const MOST_HELD: f64 = 0.02;
 
 /// So many blocks are looked at to tell whether a column could be used to skip some.
@@ -51,8 +54,7 @@ pub fn apply(query: &mut Query) {
 }
 
 fn most_selective(root: &Plan) -> Option<Sharing> {
-    let scans: Vec<&Scan> =
-        root.walk().filter_map(|node| if let Plan::Scan(scan) = node { Some(scan) } else { None }).collect();
+    let scans: Vec<&Scan> = root.scans().collect();
     let is_repeated = |scan: &Scan| scans.iter().filter(|other| Arc::ptr_eq(&scan.table, &other.table)).count() > 1;
     if !scans.iter().any(|scan| scan.table.is_encoded() && is_repeated(scan)) {
         return None;
@@ -60,7 +62,9 @@ fn most_selective(root: &Plan) -> Option<Sharing> {
     let joins = root.walk().filter_map(|node| if let Plan::Join(join) = node { Some(join) } else { None });
     let joined: ColumnSet = joins.flat_map(|join| equal_ids(join)).map(|(id, _)| id).collect();
     let mut found = Vec::new();
-    for source in scans.iter().filter(|scan| !scan.predicate.is_empty()) {
+    for source in
+        scans.iter().filter(|scan| !scan.predicate.is_empty() && !scan.predicate.iter().any(Expr::is_volatile))
+    {
         for (key, _) in source.columns.iter().filter(|(column, _)| joined.contains(&column.id)) {
             let mut reached = Vec::new();
             confined(root, key.id, &mut reached);
@@ -150,7 +154,7 @@ fn confined<'a>(plan: &'a Plan, key: ColumnId, reached: &mut Vec<Reader<'a>>) ->
     }
 }
 
-/// Notes the scans that may leave out a value, if `plan` may leave out the rows that have it in one of `columns`.
+/// Notes the unfiltered scans that may leave out a value, if `plan` may leave out the rows that have it in one of `columns`.
 fn reach<'a>(plan: &'a Plan, columns: &ColumnSet, reached: &mut Vec<Reader<'a>>) {
     if columns.is_empty() {
         return;
@@ -160,7 +164,7 @@ fn reach<'a>(plan: &'a Plan, columns: &ColumnSet, reached: &mut Vec<Reader<'a>>)
         return reach(input, &sources.collect(), reached);
     }
     match plan {
-        Plan::Scan(scan) => {
+        Plan::Scan(scan) if scan.predicate.is_empty() => {
             let key = scan.columns.iter().find(|(column, _)| columns.contains(&column.id));
             reached.extend(key.map(|(column, position)| Reader { scan, key: column.id, position: *position }));
         }
@@ -187,8 +191,7 @@ fn share(root: &mut Plan, sharing: &Sharing, first: usize, ids: &mut ColumnIds) 
                 let source = columns.entry(at).or_insert_with(|| ids.like(&column)).id;
                 (column, source)
             };
-            let read = Plan::Shared { index: first + 1, columns: scan.columns.drain(..).map(read).collect() };
-            *node = read.filter(std::mem::take(&mut scan.predicate));
+            *node = Plan::Shared { index: first + 1, columns: scan.columns.drain(..).map(read).collect() };
         }
     });
     let ((source, source_key), (name, table, key)) = source.zip(table).expect("the scans are in the plan");

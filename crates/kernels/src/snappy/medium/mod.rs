@@ -43,7 +43,7 @@ avx2! {
                 return Err(Malformed);
             }
             // SAFETY: the copies were just placed, after `LONG` bytes or more. They end within `length`, which the
-            // slack follows, and the stash lies in that with `LONG` bytes to spare.
+            // slack follows, and that holds the `STRETCH + LONG` bytes of the stash.
             unsafe { copy::run(&elements, &copies, output.as_mut_ptr().add(at.written)) };
             at = Progress { read: at.read + read, written: at.written + added };
         }

@@ -80,7 +80,7 @@ impl Elements {
             let input = &input[..chunks * CHUNK + LONG];
             stash[..input.len()].copy_from_slice(input);
             for chunk in 0..chunks {
-                self.guesses.make(chunk, input[chunk * CHUNK..].first_chunk().expect("a literal's length follows"));
+                self.guesses.make(chunk, input[chunk * CHUNK..].first_chunk().expect("a copy's distance follows"));
             }
             let (guesses, mut count, mut read) = (&self.guesses, 0, 0);
             while read < chunks * CHUNK {
