@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dunnart_kernels::{self as kernels, BITMAP_PADDING};
+use dunnart_kernels::{self as kernels, BITMAP_PADDING, WORD_SPAN};
 use dunnart_vector::{Bounds, Ints, Lanes, Mask, Strings, Value, Vector, Width};
 use foldhash::HashSet;
 
@@ -90,8 +90,9 @@ impl Set {
         let strings =
             || values.iter().filter_map(|value| if let Value::Bytes(bytes) = value { Some(bytes) } else { None });
         match values.first() {
-            Some(Value::Bytes(_)) if strings().all(|bytes| bytes.len() < 8) => {
-                Self::ShortStrings(IntSet::new(strings().map(|bytes| pack(bytes, bytes.len()).into()).collect()))
+            Some(Value::Bytes(_)) if strings().all(|bytes| bytes.len() <= WORD_SPAN as usize) => {
+                let words = strings().map(|bytes| kernels::span_word(bytes, bytes.len() as u32).into());
+                Self::ShortStrings(IntSet::new(words.collect()))
             }
             Some(Value::Bytes(_)) => Self::Strings(strings().cloned().collect()),
             Some(Value::List(_) | Value::Struct(_)) | None => Self::Nested(Arc::clone(values)),
@@ -109,23 +110,7 @@ impl Set {
     }
 }
 
-/// The first eight bytes, little-endian, with zeros for those that are missing.
-#[inline]
-fn leading_word(bytes: &[u8]) -> i64 {
-    match bytes.first_chunk() {
-        Some(eight) => i64::from_le_bytes(*eight),
-        None => bytes.iter().rfold(0, |word, &byte| word << 8 | i64::from(byte)),
-    }
-}
-
-/// The first `len` bytes under a marker bit, or zero for more than seven.
-#[inline]
-fn pack(bytes: &[u8], len: usize) -> i64 {
-    let marker = 1 << (8 * (len % 8));
-    if len < 8 { leading_word(bytes) & (marker - 1) | marker } else { 0 }
-}
-
 fn packed(strings: &Strings) -> Ints {
-    let bytes = strings.bytes.as_slice();
-    Ints::narrow(strings.spans.iter().map(|span| pack(&bytes[span.start..], span.len())).collect::<Vec<_>>())
+    let words = kernels::span_words(&strings.bytes, strings.spans.starts(), strings.spans.ends());
+    Ints::narrow(words.into_iter().map(u64::cast_signed).collect::<Vec<_>>())
 }

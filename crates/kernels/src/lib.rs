@@ -46,5 +46,5 @@ pub use reduce::{extreme, masked_float_sum, masked_sum, run_extremes, run_sums};
 pub use runs::Runs;
 pub use search::{Occurrences, test_containing};
 pub use select::{compress, count_ones, gather, gather_pairs, ones, positions};
-pub use spans::{SHORT_SPAN, WORD_SPAN, append_spans, first_bytes, span_words};
+pub use spans::{SHORT_SPAN, WORD_SPAN, append_spans, first_bytes, span_word, span_words};
 pub use split::{Split, Syntax, parity, split, split_plainly};

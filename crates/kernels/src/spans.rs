@@ -62,18 +62,22 @@ fn copy<const FAR: bool>(bytes: &[u8], (starts, ends): (&[u32], &[u32]), out: &m
 /// A span of at most this many bytes fits a word, with its length.
 pub const WORD_SPAN: u32 = 7;
 
-/// Each span as a word that only equal spans have. All those longer than [`WORD_SPAN`] have one other word.
-pub fn span_words(bytes: &[u8], starts: &[u32], ends: &[u32]) -> Vec<u64> {
+/// The first `len` of `bytes` under a marker bit, so that only equal spans have the same word and shorter ones have
+/// less. All those longer than [`WORD_SPAN`] have zero.
+#[inline(always)]
+pub fn span_word(bytes: &[u8], len: u32) -> u64 {
     #[cold]
     fn padded(bytes: &[u8]) -> u64 {
         bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
     }
-    crate::zip(starts, ends, move |start, end| {
-        let (rest, len) = (&bytes[start as usize..], end - start);
-        let word = rest.first_chunk().map_or_else(|| padded(rest), |first| u64::from_le_bytes(*first));
-        let word = word & ((1 << (8 * (len % 8))) - 1) | u64::from(len) << 56;
-        std::hint::select_unpredictable(len <= WORD_SPAN, word, u64::MAX)
-    })
+    let word = bytes.first_chunk().map_or_else(|| padded(bytes), |first| u64::from_le_bytes(*first));
+    let marker = 1 << (8 * (len % 8));
+    std::hint::select_unpredictable(len <= WORD_SPAN, word & (marker - 1) | marker, 0)
+}
+
+/// The [`span_word`] of each span.
+pub fn span_words(bytes: &[u8], starts: &[u32], ends: &[u32]) -> Vec<u64> {
+    crate::zip(starts, ends, move |start, end| span_word(&bytes[start as usize..], end - start))
 }
 
 /// The first 16 bytes of a span, with zeros past its end, as a number that orders as they do.

@@ -62,9 +62,8 @@ fn most_selective(root: &Plan) -> Option<Sharing> {
     let joins = root.walk().filter_map(|node| if let Plan::Join(join) = node { Some(join) } else { None });
     let joined: ColumnSet = joins.flat_map(|join| equal_ids(join)).map(|(id, _)| id).collect();
     let mut found = Vec::new();
-    for source in
-        scans.iter().filter(|scan| !scan.predicate.is_empty() && !scan.predicate.iter().any(Expr::is_volatile))
-    {
+    let has_fixed_filter = |scan: &Scan| !scan.predicate.is_empty() && !scan.predicate.iter().any(Expr::is_volatile);
+    for source in scans.iter().filter(|scan| has_fixed_filter(scan)) {
         for (key, _) in source.columns.iter().filter(|(column, _)| joined.contains(&column.id)) {
             let mut reached = Vec::new();
             confined(root, key.id, &mut reached);
@@ -95,11 +94,11 @@ impl Reader<'_> {
     }
 
     fn may_skip_otherwise(&self) -> bool {
-        self.scan.columns.iter().any(|&(_, at)| at != self.position && is_clustered(&*self.scan.table, at))
+        self.scan.columns.iter().any(|&(_, at)| at != self.position && may_skip_by(&*self.scan.table, at))
     }
 }
 
-fn is_clustered(table: &dyn Table, column: usize) -> bool {
+fn may_skip_by(table: &dyn Table, column: usize) -> bool {
     let blocks = (0..table.block_count()).step_by(table.block_count().div_ceil(BLOCKS_COMPARED).max(1));
     let (starts, ends): (Vec<_>, Vec<_>) = blocks.filter_map(|block| table.zone(block, column)?.bounds).unzip();
     starts.iter().max() > ends.iter().min()
